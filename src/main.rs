@@ -1,0 +1,3 @@
+//! The `topc` command.
+
+fn main() {}
