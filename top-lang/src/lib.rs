@@ -1,1 +1,3 @@
 //! The TOP compiler.
+
+pub mod flow;
