@@ -1,1 +1,4 @@
 //! The TOP runtime.
+
+#[cfg(feature = "io")]
+pub mod io;

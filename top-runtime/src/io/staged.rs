@@ -1,0 +1,148 @@
+//! Output files that appear whole and together, or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::error::Fault;
+use super::{Error, Format, Output, ignore_closed_pipe};
+
+/// A set of files, each written under a temporary name until [`commit`](Self::commit).
+///
+/// Dropping the set removes them and leaves older files of the same names untouched.
+#[derive(Debug, Default)]
+#[must_use = "nothing appears until `commit`"]
+pub struct Staged {
+    files: Vec<(PathBuf, Draft)>,
+}
+
+#[derive(Debug)]
+enum Draft {
+    /// Lies beside its destination, so that renaming it is atomic.
+    Rename(NamedTempFile),
+    /// For a device or a pipe, which must not be replaced.
+    Copy(File),
+}
+
+impl Staged {
+    /// An empty set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Stages `folder/name.csv` or `folder/name.npy`, and creates the folder if need be.
+    pub fn add_in(
+        &mut self,
+        folder: impl AsRef<Path>,
+        name: &str,
+        format: Format,
+        output: &Output,
+    ) -> Result<(), Error> {
+        let folder = folder.as_ref();
+        fs::create_dir_all(folder).map_err(|error| Fault::from(error).of(folder))?;
+        self.add(folder.join(format!("{name}.{}", format.extension())), name, output)
+    }
+
+    /// Stages the result `name` at `path`, in the format of its extension.
+    ///
+    /// A relation at `a.npy` becomes `a.offsets.npy`, `a.target.npy` and `a.distance.npy`.
+    pub fn add(
+        &mut self,
+        path: impl AsRef<Path>,
+        name: &str,
+        output: &Output,
+    ) -> Result<(), Error> {
+        let path = path.as_ref();
+        match Format::of(path) {
+            Some(Format::Csv) => self.add_with(path, |out| output.write_csv(name, out)),
+            Some(Format::Npy) => output.npy_arrays().iter().try_for_each(|(part, array)| {
+                let extension = path.extension().unwrap_or_default().display();
+                let path = path.with_extension(format!("{part}{extension}"));
+                self.add_with(path, |out| array.write(out))
+            }),
+            None => Err(Fault::new("the name must end in `.csv` or `.npy`").of(path)),
+        }
+    }
+
+    /// Stages whatever `write` writes, such as a report.
+    pub fn add_with(
+        &mut self,
+        path: impl AsRef<Path>,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        let path = path.as_ref();
+        self.stage(path, write).map_err(|error| Fault::from(error).of(path))
+    }
+
+    fn stage(
+        &mut self,
+        path: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (destination, draft) = Draft::open(path)?;
+        let replaces = matches!(draft, Draft::Rename(_));
+        if replaces && self.files.iter().any(|(taken, _)| *taken == destination) {
+            return Err(io::Error::other("two outputs have this name"));
+        }
+        let mut out = BufWriter::with_capacity(1 << 16, draft.file());
+        write(&mut out)?;
+        out.flush()?;
+        drop(out);
+        self.files.push((destination, draft));
+        Ok(())
+    }
+
+    /// Gives every file its name, and returns those names.
+    pub fn commit(mut self) -> Result<Vec<PathBuf>, Error> {
+        // Copies go first: they can still fail for lack of space, while renames hardly can.
+        self.files.sort_by_key(|(_, draft)| matches!(draft, Draft::Rename(_)));
+        let publish = |(path, draft): (PathBuf, Draft)| match draft.publish(&path) {
+            Ok(()) => Ok(path),
+            Err(error) => Err(Fault::from(error).of(path)),
+        };
+        self.files.into_iter().map(publish).collect()
+    }
+}
+
+impl Draft {
+    /// Returns the destination too, with symbolic links followed so that they survive.
+    fn open(path: &Path) -> io::Result<(PathBuf, Self)> {
+        let old = fs::metadata(path).ok();
+        let destination = match &old {
+            Some(old) if old.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+            Some(old) if !old.is_file() => {
+                return Ok((path.to_owned(), Self::Copy(tempfile::tempfile()?)));
+            }
+            Some(_) => fs::canonicalize(path)?,
+            None => std::path::absolute(path)?,
+        };
+        let folder = destination.parent().unwrap_or(&destination);
+        // Unlike `tempfile`'s own files, this one gets the permissions of any other new file.
+        let create = |path: &Path| File::create_new(path);
+        let draft = tempfile::Builder::new().prefix(".top").make_in(folder, create)?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        Ok((destination, Self::Rename(draft)))
+    }
+
+    fn file(&self) -> &File {
+        match self {
+            Self::Rename(draft) => draft.as_file(),
+            Self::Copy(draft) => draft,
+        }
+    }
+
+    fn publish(self, destination: &Path) -> io::Result<()> {
+        match self {
+            Self::Rename(draft) => Ok(draft.persist(destination).map(drop)?),
+            Self::Copy(mut draft) => {
+                draft.rewind()?;
+                let mut device = File::options().write(true).open(destination)?;
+                ignore_closed_pipe(io::copy(&mut draft, &mut device).map(drop))
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Finds the table in a text: its delimiter, header, first row and numeric columns.
+
+use std::collections::BTreeMap;
+
+use super::super::error::{Fault, quoted};
+use super::number::{Decimal, is_missing, is_number, is_numeric};
+use super::rows::{self, Row, Rows};
+
+pub(super) struct Layout<'a> {
+    pub text: &'a str,
+    pub delimiter: u8,
+    /// The number of rows above the data.
+    preamble: usize,
+    /// Empty without a header.
+    pub names: Vec<String>,
+    /// For each column, whether it holds numbers.
+    pub numeric: Vec<bool>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn find(text: &'a str, notes: &mut Vec<String>) -> Result<Self, Fault> {
+        let (delimiter, sample) = rows::sample(text);
+        let with_numbers: Vec<&Row> = sample.iter().filter(|r| r.cells().any(is_numeric)).collect();
+        let Some(width) = commonest(with_numbers.iter().map(|row| row.width())) else {
+            return Self::without_numbers(text, delimiter, &sample);
+        };
+        let numeric = (0..width).map(|column| holds_numbers(&with_numbers, column)).collect();
+        let mut layout = Self { text, delimiter, preamble: 0, names: Vec::new(), numeric };
+
+        layout.preamble = layout.first_data_row(&sample);
+        if layout.is_numbered_header(&sample[layout.preamble..]) {
+            let line = sample[layout.preamble].line(text);
+            notes.push(format!("took line {line}, which numbers the columns, as the header"));
+            layout.preamble += 1;
+        }
+        let (above, data) = sample.split_at(layout.preamble);
+        let header = layout.header(above, data)?;
+        if let Some(header) = header {
+            layout.names = names(header);
+            let width = width.max(header.width());
+            layout.names.resize(width, String::new());
+            layout.numeric =
+                (0..width).map(|column| holds_numbers(&with_numbers, column)).collect();
+        }
+        match above.len() - usize::from(header.is_some()) {
+            0 => {}
+            1 => notes.push("skipped a line of text above the table".to_owned()),
+            lines => notes.push(format!("skipped {lines} lines of text above the table")),
+        }
+        Ok(layout)
+    }
+
+    /// A header alone is a table of no rows.
+    fn without_numbers(text: &'a str, delimiter: u8, sample: &[Row]) -> Result<Self, Fault> {
+        match sample {
+            [] => Err(Fault::new("the file is empty")),
+            [header] if header.width() > 1 => {
+                let names = names(header);
+                Ok(Self { text, delimiter, preamble: 1, numeric: vec![true; names.len()], names })
+            }
+            _ => Err(Fault::new("found no numbers; expected a table in CSV or NPY format")),
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.numeric.len()
+    }
+
+    /// The rows below the header.
+    pub fn rows(&self) -> Rows<'a> {
+        let mut rows = Rows::new(self.text, self.delimiter);
+        rows.by_ref().take(self.preamble).for_each(drop);
+        rows
+    }
+
+    fn numeric_cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r str> {
+        row.cells().zip(&self.numeric).filter(|(_, numeric)| **numeric).map(|(cell, _)| cell)
+    }
+
+    /// Damaged rows just above the first sound one count as data, so that they are reported.
+    fn first_data_row(&self, sample: &[Row]) -> usize {
+        let is_sound =
+            |row: &Row| row.len() >= self.width() && self.numeric_cells(row).all(is_numeric);
+        let is_damaged = |row: &Row| {
+            let is_value = |cell: &str| is_number(cell) || (is_missing(cell) && !cell.is_empty());
+            self.numeric_cells(row).any(is_value) && !row.cell(0).starts_with("# ")
+        };
+        let first = sample.iter().position(is_sound);
+        let first = first.or_else(|| sample.iter().position(is_damaged)).unwrap_or(0);
+        sample[..first].iter().rposition(|row| !is_damaged(row)).map_or(0, |above| above + 1)
+    }
+
+    /// pandas names columns `0,1,2`. That is a header if the rows below are spelled otherwise, or
+    /// if it leaves room for an index.
+    fn is_numbered_header(&self, rows: &[Row]) -> bool {
+        let [first, below @ ..] = rows else { return false };
+        let counts_from = |skip: usize| {
+            let mut numbers = first.cells().skip(skip).enumerate();
+            first.len() >= skip + 2 && numbers.all(|(index, cell)| cell == index.to_string())
+        };
+        let is_fraction = |cell: &str| cell.contains(['.', ',', 'e']);
+        let fractions_below = below.iter().all(|row| self.numeric_cells(row).all(is_fraction));
+        (counts_from(0) && below.len() > 1 && fractions_below)
+            || (counts_from(1) && first.cell(0).is_empty())
+    }
+
+    /// The fullest row above the data; the others are titles, comments or units.
+    fn header<'r>(&self, above: &'r [Row], data: &[Row]) -> Result<Option<&'r Row>, Fault> {
+        let width = self.width();
+        let is_comment = |row: &Row| row.cell(0).starts_with("# ");
+        let fits = |row: &&Row| row.width() >= width && row.filled() * 2 > width.min(2);
+        let rank = |row: &&Row| (!is_comment(row), row.filled().min(width), row.width() == width);
+        // With one column a title cannot be told from a name, so the nearest row wins.
+        let header = match width {
+            1 => above.last(),
+            _ => above.iter().rev().filter(fits).max_by_key(rank),
+        };
+        let Some(last) = above.last().filter(|last| header.is_none() && !is_comment(last)) else {
+            return Ok(header.filter(|row| !is_comment(row) || row.width() == width));
+        };
+        let is_digits = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
+        let may_be_fraction = |row: &Row| !row.cell(0).contains('.') && is_digits(row.cell(1));
+        let cause = if last.filled() > 1 {
+            format!("the header has {} names, but the rows have {width} fields", last.width())
+        } else if (self.delimiter, width, last.len()) == (b',', 2, 1)
+            && data.iter().all(may_be_fraction)
+        {
+            "one name stands above two fields; name both, or write decimal commas as points".into()
+        } else {
+            return Ok(None);
+        };
+        Err(Fault::new(cause).on_line(last.line(self.text)))
+    }
+
+    /// The decimal mark, from the first cell of `columns` that only one mark can explain.
+    pub fn decimal(&self, columns: &[usize]) -> Result<Decimal, Fault> {
+        let usual = if self.delimiter == b';' { Decimal::Comma } else { Decimal::Point };
+        if self.delimiter == b',' && !self.text.contains('"') {
+            return Ok(usual);
+        }
+        let usual_mark = if usual == Decimal::Comma { ',' } else { '.' };
+        let (mut rows, mut row, mut doubt) = (self.rows(), Row::default(), None);
+        while rows.advance(&mut row) {
+            for (column, cell) in columns.iter().map(|&column| (column, row.cell(column))) {
+                if !cell.contains(['.', ',']) {
+                    continue;
+                }
+                match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
+                    (Some(_), None) => return Ok(Decimal::Point),
+                    (None, Some(_)) => return Ok(Decimal::Comma),
+                    (Some(_), Some(_)) if doubt.is_none() && !cell.contains(usual_mark) => {
+                        let cause = format!(
+                            "{} may have decimals or grouped thousands; save the file with \
+                             commas between fields, decimal points and no grouping",
+                            quoted(cell)
+                        );
+                        doubt =
+                            Some(Fault::new(cause).on_line(row.line(self.text)).in_column(column));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        doubt.map_or(Ok(usual), Err)
+    }
+}
+
+/// Of equally common widths, the first seen.
+fn commonest(widths: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut tally = BTreeMap::new();
+    for (seen, width) in widths.enumerate() {
+        tally.entry(width).or_insert((0, usize::MAX - seen)).0 += 1;
+    }
+    tally.into_iter().max_by_key(|&(_, votes)| votes).map(|(width, _)| width)
+}
+
+fn holds_numbers(rows: &[&Row], column: usize) -> bool {
+    let cells = rows.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell));
+    let (numbers, texts): (Vec<_>, Vec<_>) = cells.partition(|cell| is_numeric(cell));
+    !numbers.is_empty() && numbers.len() >= texts.len()
+}
+
+fn names(header: &Row) -> Vec<String> {
+    // `numpy.savetxt` writes its header as a comment.
+    let name = |cell: &str| cell.trim_start_matches("# ").to_owned();
+    header.cells().take(header.width()).map(name).collect()
+}

@@ -1,0 +1,127 @@
+//! Splits text into rows of cells.
+
+use csv::{ReaderBuilder, StringRecord};
+
+use super::number::is_number;
+
+/// How many rows decide a file's delimiter, header and column types.
+const SAMPLE_ROWS: usize = 200;
+
+/// A line, or several if a quoted cell spans them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Row {
+    record: StringRecord,
+    /// Where the row ends in the text.
+    end: usize,
+}
+
+impl Row {
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.record.iter().map(clean)
+    }
+
+    /// Empty past the end of the row.
+    pub fn cell(&self, index: usize) -> &str {
+        self.record.get(index).map_or("", clean)
+    }
+
+    pub fn len(&self) -> usize {
+        self.record.len()
+    }
+
+    /// The length without trailing empty cells, with which spreadsheets pad rows.
+    pub fn width(&self) -> usize {
+        (0..self.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn filled(&self) -> usize {
+        self.cells().filter(|cell| !cell.is_empty()).count()
+    }
+
+    /// The line on which the row ends, from 1. It is counted only for messages, since the `csv`
+    /// crate's own count misses blank lines and bare carriage returns.
+    pub fn line(&self, text: &str) -> u64 {
+        let before = text[..self.end].trim_end_matches(['\r', '\n']);
+        let breaks = before.matches(['\r', '\n']).count() - before.matches("\r\n").count();
+        breaks as u64 + 1
+    }
+
+    /// Whether a quoted cell holds what looks like further rows, as after a stray quote.
+    pub fn swallows_rows(&self, delimiter: u8) -> bool {
+        let is_row = |line: &str| {
+            let cells = || line.split(char::from(delimiter)).map(clean);
+            cells().count() >= self.len() && cells().any(is_number)
+        };
+        self.record.as_slice().contains('\n')
+            && self.record.iter().any(|cell| cell.lines().skip(1).any(is_row))
+    }
+}
+
+/// Strips padding, and the quotes that the parser leaves when padding precedes them.
+fn clean(cell: &str) -> &str {
+    let is_plain = |byte: Option<&u8>| byte.is_some_and(|&b| b.is_ascii_graphic() && b != b'"');
+    if is_plain(cell.as_bytes().first()) && is_plain(cell.as_bytes().last()) {
+        return cell;
+    }
+    cell.trim_matches(|c: char| c.is_whitespace() || "\"\u{feff}\u{200b}\u{1a}".contains(c))
+}
+
+/// The rows of a text, without blank ones.
+pub(super) struct Rows<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    delimiter: u8,
+}
+
+impl<'a> Rows<'a> {
+    pub fn new(text: &'a str, delimiter: u8) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(delimiter).has_headers(false).flexible(true);
+        Self { reader: builder.from_reader(text.as_bytes()), delimiter }
+    }
+
+    /// Reads the next row into `row`, reusing its memory. Returns false at the end.
+    pub fn advance(&mut self, row: &mut Row) -> bool {
+        // Text in memory, split at ASCII bytes into rows of any length, leaves nothing to fail.
+        while self.reader.read_record(&mut row.record).unwrap_or(false) {
+            if self.delimiter == b' ' {
+                row.record = row.cells().filter(|cell| !cell.is_empty()).collect();
+            }
+            if row.width() > 0 {
+                row.end = self.reader.position().byte() as usize;
+                return true;
+            }
+        }
+        false
+    }
+}
+
+impl Iterator for Rows<'_> {
+    type Item = Row;
+
+    fn next(&mut self) -> Option<Row> {
+        let mut row = Row::default();
+        self.advance(&mut row).then_some(row)
+    }
+}
+
+/// The first rows, split by the delimiter that explains the most text as numbers.
+pub(super) fn sample(text: &str) -> (u8, Vec<Row>) {
+    let split = |delimiter| (delimiter, Rows::new(text, delimiter).take(SAMPLE_ROWS).collect());
+    let score = |(_, rows): &(u8, Vec<Row>)| {
+        let split_rows = || rows.iter().filter(|row| row.len() > 1);
+        let numbers = split_rows().flat_map(Row::cells).filter(|cell| is_number(cell));
+        numbers.map(str::len).sum::<usize>()
+    };
+    let comma = split(b',');
+    let mut best = (score(&comma), comma);
+    for delimiter in [b'\t', b';', b'|', b' '] {
+        if text.as_bytes().contains(&delimiter) {
+            let rival = split(delimiter);
+            let score = score(&rival);
+            if score > best.0 {
+                best = (score, rival);
+            }
+        }
+    }
+    best.1
+}
