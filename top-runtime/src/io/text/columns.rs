@@ -45,7 +45,7 @@ pub(super) fn coordinates(
     if layout.width() == 1 {
         kept.append(&mut ids);
     }
-    let left_out = [(text, "no numbers"), (ids, "named like an id or a label")]
+    let left_out = [(text, "not numeric"), (ids, "named like an id or a label")]
         .into_iter()
         .filter(|(columns, _)| !columns.is_empty())
         .map(|(columns, why)| {

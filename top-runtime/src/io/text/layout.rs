@@ -21,9 +21,11 @@ impl<'a> Layout<'a> {
     pub fn find(text: &'a str, notes: &mut Vec<String>) -> Result<Self, Fault> {
         let (delimiter, sample) = rows::sample(text);
         let with_numbers: Vec<&Row> = sample.iter().filter(|r| r.cells().any(is_numeric)).collect();
-        let Some(width) = commonest(with_numbers.iter().map(|row| row.width())) else {
+        let Some(len) = commonest(with_numbers.iter().map(|row| row.len())) else {
             return Self::without_numbers(text, delimiter, &sample);
         };
+        let usual = with_numbers.iter().filter(|row| row.len() == len);
+        let width = usual.map(|row| row.width()).fold(1, usize::max);
         let numeric = (0..width).map(|column| holds_numbers(&with_numbers, column)).collect();
         let mut layout = Self { text, delimiter, preamble: 0, names: Vec::new(), numeric };
 
@@ -39,8 +41,7 @@ impl<'a> Layout<'a> {
             layout.names = names(header);
             let width = width.max(header.width());
             layout.names.resize(width, String::new());
-            layout.numeric =
-                (0..width).map(|column| holds_numbers(&with_numbers, column)).collect();
+            layout.numeric.resize(width, false);
         }
         match above.len() - usize::from(header.is_some()) {
             0 => {}
@@ -83,40 +84,46 @@ impl<'a> Layout<'a> {
             |row: &Row| row.len() >= self.width() && self.numeric_cells(row).all(is_numeric);
         let is_damaged = |row: &Row| {
             let is_value = |cell: &str| is_number(cell) || (is_missing(cell) && !cell.is_empty());
-            self.numeric_cells(row).any(is_value) && !row.cell(0).starts_with("# ")
+            self.numeric_cells(row).any(is_value) && !row.is_comment()
         };
         let first = sample.iter().position(is_sound);
         let first = first.or_else(|| sample.iter().position(is_damaged)).unwrap_or(0);
         sample[..first].iter().rposition(|row| !is_damaged(row)).map_or(0, |above| above + 1)
     }
 
-    /// pandas names columns `0,1,2`. That is a header if the rows below are spelled otherwise, or
-    /// if it leaves room for an index.
+    /// Columns may be named by years, or `0,1,2` as pandas does. A row that counts from 0 could be
+    /// data too, unless it has text above a numeric column or the rows below are all fractions.
     fn is_numbered_header(&self, rows: &[Row]) -> bool {
         let [first, below @ ..] = rows else { return false };
-        let counts_from = |skip: usize| {
-            let mut numbers = first.cells().skip(skip).enumerate();
-            first.len() >= skip + 2 && numbers.all(|(index, cell)| cell == index.to_string())
+        let counts_from = |row: &Row| {
+            let numbers = row.cells().skip_while(|cell| !is_number(cell));
+            let numbers: Vec<u16> = numbers.map(|cell| cell.parse().ok()).collect::<Option<_>>()?;
+            let counts = numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+            (counts && numbers.len() > 1).then(|| numbers[0])
         };
         let is_fraction = |cell: &str| cell.contains(['.', ',', 'e']);
-        let fractions_below = below.iter().all(|row| self.numeric_cells(row).all(is_fraction));
-        (counts_from(0) && below.len() > 1 && fractions_below)
-            || (counts_from(1) && first.cell(0).is_empty())
+        match counts_from(first) {
+            Some(0) if !self.numeric_cells(first).all(is_number) => !below.is_empty(),
+            Some(0) => {
+                below.len() > 1 && below.iter().all(|row| self.numeric_cells(row).all(is_fraction))
+            }
+            Some(1900..2100) => below.first().is_some_and(|next| counts_from(next).is_none()),
+            _ => false,
+        }
     }
 
     /// The fullest row above the data; the others are titles, comments or units.
     fn header<'r>(&self, above: &'r [Row], data: &[Row]) -> Result<Option<&'r Row>, Fault> {
         let width = self.width();
-        let is_comment = |row: &Row| row.cell(0).starts_with("# ");
-        let fits = |row: &&Row| row.width() >= width && row.filled() * 2 > width.min(2);
-        let rank = |row: &&Row| (!is_comment(row), row.filled().min(width), row.width() == width);
+        let fits = |row: &&Row| row.len() >= width && row.filled() > 1;
+        let rank = |row: &&Row| (!row.is_comment(), row.filled().min(width), row.width() == width);
         // With one column a title cannot be told from a name, so the nearest row wins.
         let header = match width {
             1 => above.last(),
             _ => above.iter().rev().filter(fits).max_by_key(rank),
         };
-        let Some(last) = above.last().filter(|last| header.is_none() && !is_comment(last)) else {
-            return Ok(header.filter(|row| !is_comment(row) || row.width() == width));
+        let Some(last) = above.last().filter(|last| header.is_none() && !last.is_comment()) else {
+            return Ok(header.filter(|row| !row.is_comment() || row.width() == width));
         };
         let is_digits = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
         let may_be_fraction = |row: &Row| !row.cell(0).contains('.') && is_digits(row.cell(1));
@@ -165,19 +172,20 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Of equally common widths, the first seen.
-fn commonest(widths: impl Iterator<Item = usize>) -> Option<usize> {
+/// Of equally common lengths, the first seen.
+fn commonest(lengths: impl Iterator<Item = usize>) -> Option<usize> {
     let mut tally = BTreeMap::new();
-    for (seen, width) in widths.enumerate() {
-        tally.entry(width).or_insert((0, usize::MAX - seen)).0 += 1;
+    for (seen, len) in lengths.enumerate() {
+        tally.entry(len).or_insert((0, usize::MAX - seen)).0 += 1;
     }
-    tally.into_iter().max_by_key(|&(_, votes)| votes).map(|(width, _)| width)
+    tally.into_iter().max_by_key(|&(_, votes)| votes).map(|(len, _)| len)
 }
 
+/// Leans towards numbers, since a bad cell is then reported instead of its column left out.
 fn holds_numbers(rows: &[&Row], column: usize) -> bool {
     let cells = rows.iter().map(|row| row.cell(column)).filter(|cell| !is_missing(cell));
     let (numbers, texts): (Vec<_>, Vec<_>) = cells.partition(|cell| is_numeric(cell));
-    !numbers.is_empty() && numbers.len() >= texts.len()
+    !numbers.is_empty() && 3 * numbers.len() >= texts.len()
 }
 
 fn names(header: &Row) -> Vec<String> {

@@ -10,7 +10,6 @@ mod rows;
 use super::error::{Fault, quoted};
 use super::{Selection, Table, Values};
 use layout::Layout;
-use number::is_number;
 use rows::Row;
 
 pub(super) fn read(bytes: &[u8], selection: &Selection) -> Result<Table, Fault> {
@@ -55,9 +54,10 @@ fn read_rows(
                 Ok(())
             })
         });
+        let read = read.and_then(|()| id.map(|column| read_id(&row, column)).transpose());
         match read {
-            Ok(()) => {
-                ids.extend(id.map(|column| row.cell(column).to_owned()));
+            Ok(id) => {
+                ids.extend(id);
                 std::mem::swap(&mut row, &mut last);
             }
             Err(_) if is_aside(layout, &row) => values.truncate(start),
@@ -68,15 +68,22 @@ fn read_rows(
     Ok((values, ids))
 }
 
+fn read_id(row: &Row, column: usize) -> Result<String, Fault> {
+    let id = row.cell(column);
+    if id.contains(char::REPLACEMENT_CHARACTER) {
+        let cause = format!("the id {} is not UTF-8; save the table as CSV in UTF-8", quoted(id));
+        return Err(Fault::new(cause).in_column(column));
+    }
+    Ok(id.to_owned())
+}
+
 fn check_shape(layout: &Layout, row: &Row) -> Result<(), Fault> {
     if row.swallows_rows(layout.delimiter) {
         return Err(Fault::new("a quote left open on an earlier line runs on to here"));
     }
     let (found, width) = (row.len(), layout.width());
-    // Some writers drop empty cells at the end of a row, which does no harm to text columns.
-    let lacks_numbers = found < width && layout.numeric[found..].contains(&true);
-    if lacks_numbers || (found > width && row.width() > width) {
-        let cause = format!("expected {width} fields, as in the other rows, but found {found}");
+    if found < width || (found > width && row.width() > width) {
+        let cause = format!("the table has {width} columns, but this row has {found}");
         return Err(Fault::new(cause).in_column(found.min(width)));
     }
     Ok(())
@@ -84,9 +91,7 @@ fn check_shape(layout: &Layout, row: &Row) -> Result<(), Fault> {
 
 /// A comment, or the header again, as where files were joined.
 fn is_aside(layout: &Layout, row: &Row) -> bool {
-    let is_comment = (row.cell(0) == "#" || row.cell(0).starts_with("# "))
-        && (layout.numeric[0] || !row.cells().any(is_number));
-    is_comment || row.cells().take(row.width()).eq(&layout.names)
+    row.is_comment() || row.cells().take(row.width()).eq(&layout.names)
 }
 
 fn check_no_total(last: &Row) -> Result<(), Fault> {

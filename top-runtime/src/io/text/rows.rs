@@ -38,6 +38,22 @@ impl Row {
         self.cells().filter(|cell| !cell.is_empty()).count()
     }
 
+    /// A bare `#` is not enough: it also starts ids, colors and spreadsheets' error values.
+    pub fn is_comment(&self) -> bool {
+        self.cell(0).starts_with("# ") || (self.cell(0) == "#" && self.width() == 1)
+    }
+
+    /// Makes a run of spaces one delimiter, except after a comment's mark.
+    fn squeeze(&mut self) {
+        let mut words = self.cells().filter(|cell| !cell.is_empty()).peekable();
+        let mut record = StringRecord::new();
+        if words.next_if_eq(&"#").is_some() {
+            record.push_field(&format!("# {}", words.next().unwrap_or_default()));
+        }
+        record.extend(words);
+        self.record = record;
+    }
+
     /// The line on which the row ends, from 1. It is counted only for messages, since the `csv`
     /// crate's own count misses blank lines and bare carriage returns.
     pub fn line(&self, text: &str) -> u64 {
@@ -84,7 +100,7 @@ impl<'a> Rows<'a> {
         // Text in memory, split at ASCII bytes into rows of any length, leaves nothing to fail.
         while self.reader.read_record(&mut row.record).unwrap_or(false) {
             if self.delimiter == b' ' {
-                row.record = row.cells().filter(|cell| !cell.is_empty()).collect();
+                row.squeeze();
             }
             if row.width() > 0 {
                 row.end = self.reader.position().byte() as usize;

@@ -1,0 +1,32 @@
+//! Reading and writing files.
+
+mod npy;
+mod output;
+mod text;
+
+use top_runtime::io::{self, Selection, Table};
+
+/// Reads `bytes` as a file, whose name in an error is `data`.
+fn read_selected(bytes: impl AsRef<[u8]>, selection: &Selection) -> Result<Table, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("data");
+    std::fs::write(&path, bytes).unwrap();
+    io::read(&path, selection).map_err(|error| {
+        assert_eq!(error.path, path);
+        io::Error { path: "data".into(), ..error }.to_string()
+    })
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<Table, String> {
+    read_selected(bytes, &Selection::default())
+}
+
+fn select(columns: &[&str], id: Option<&str>) -> Selection {
+    Selection { columns: columns.iter().map(|&c| c.into()).collect(), id: id.map(Into::into) }
+}
+
+#[track_caller]
+fn assert_refused(bytes: impl AsRef<[u8]>, expected: &str) {
+    let error = read(bytes).expect_err(expected);
+    assert!(error.contains(expected), "`{error}` lacks `{expected}`");
+}

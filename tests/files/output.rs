@@ -1,0 +1,116 @@
+use std::fs;
+use std::path::Path;
+
+use top_runtime::io::{self, Format, Output, Selection, Staged, Table, Values};
+
+fn save(folder: &Path, format: Format, output: &Output) {
+    let mut files = Staged::new();
+    files.add_in(folder, "out", format, output).unwrap();
+    files.commit().unwrap();
+}
+
+fn load(folder: &Path, name: &str) -> Table {
+    io::read(folder.join(name), &Selection::default()).unwrap()
+}
+
+fn csv(output: &Output) -> String {
+    let mut bytes = Vec::new();
+    output.write_csv("out", &mut bytes).unwrap();
+    String::from_utf8(bytes).unwrap()
+}
+
+fn names_in(folder: &Path) -> Vec<std::ffi::OsString> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()).collect()
+}
+
+#[test]
+fn numbers_round_trip() {
+    let folder = tempfile::tempdir().unwrap();
+    let wide = [0.1 + 0.2, -0.0, 5e-324, f64::MAX, 1e15 + 0.5, 2f64.powi(53) + 2.0];
+    let narrow = [0.1, f32::MIN_POSITIVE, 16_777_216.0, f32::MAX];
+    for (format, name) in [(Format::Csv, "out.csv"), (Format::Npy, "out.npy")] {
+        save(folder.path(), format, &Output::matrix(&wide[..], 3));
+        let table = load(folder.path(), name);
+        let bits: Vec<_> = table.values.into_f64().into_iter().map(f64::to_bits).collect();
+        assert_eq!((table.columns, bits), (3, wide.map(f64::to_bits).to_vec()));
+
+        save(folder.path(), format, &Output::column(&narrow[..]));
+        let values = load(folder.path(), name).values.into_f64();
+        assert_eq!(values.into_iter().map(|value| value as f32).collect::<Vec<_>>(), narrow);
+    }
+}
+
+#[test]
+fn csv_has_a_header_that_is_no_formula() {
+    assert_eq!(csv(&Output::column(&[true, false][..])), "out\n1\n0\n");
+    assert_eq!(csv(&Output::matrix(&[1i64, -2, 3, 4][..], 2)), "x1,x2\n1,-2\n3,4\n");
+    let records = Output::records([("=1+1", [7u32][..].into()), ("a,b", [0.5][..].into())]);
+    assert_eq!(csv(&records), "'=1+1,\"a,b\"\n7,0.5\n");
+}
+
+#[test]
+fn a_relation_keeps_its_unmatched_queries() {
+    let relation = Output::relation(&[0, 2, 2, 3], &[4, 1, 0], &[0.5f32, 1.0, 2.5][..]);
+    assert_eq!(csv(&relation), "query,target,distance\n0,4,0.5\n0,1,1.0\n1,,\n2,0,2.5\n");
+}
+
+#[test]
+fn a_relation_is_three_arrays_shaped_by_k() {
+    let folder = tempfile::tempdir().unwrap();
+    let (target, distance) = ([4, 1, 0, 2], [0.5f32, 1.0, 2.5, 3.0]);
+    for (offsets, columns) in [([0, 2, 4], 2), ([0, 1, 4], 1)] {
+        save(folder.path(), Format::Npy, &Output::relation(&offsets, &target, &distance[..]));
+        let [read_offsets, read_target, read_distance] = ["offsets", "target", "distance"]
+            .map(|part| load(folder.path(), &format!("out.{part}.npy")));
+        assert_eq!((read_target.columns, read_distance.columns), (columns, columns));
+        assert_eq!(read_offsets.values.into_f64(), offsets.map(|offset| offset as f64));
+        assert_eq!(read_target.values.into_f64(), target.map(f64::from));
+        assert_eq!(read_distance.values, Values::F32(distance.to_vec()));
+    }
+}
+
+#[test]
+#[cfg(target_endian = "little")]
+fn records_are_a_structured_array() {
+    let folder = tempfile::tempdir().unwrap();
+    let columns = [("step", [1u32, 2][..].into()), ("done", [false, true][..].into())];
+    save(folder.path(), Format::Npy, &Output::records(columns));
+    let bytes = fs::read(folder.path().join("out.npy")).unwrap();
+    let (header, data) = bytes.split_at(128);
+    assert!(String::from_utf8_lossy(header).contains(r#"[("step", '<u4'), ("done", '<b1')]"#));
+    assert_eq!(data, [1, 0, 0, 0, 0, 2, 0, 0, 0, 1]);
+}
+
+#[test]
+fn a_failed_set_leaves_the_folder_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let (old, column) = (folder.path().join("old.csv"), Output::column(&[1.0][..]));
+    fs::write(&old, "old").unwrap();
+    let mut files = Staged::new();
+    files.add(&old, "old", &column).unwrap();
+    files.add(folder.path().join("new.npy"), "new", &column).unwrap();
+    let errors = [
+        files.add(&old, "again", &column),
+        files.add(folder.path().join("new.xlsx"), "new", &column),
+        files.add_with(folder.path().join("report"), |_| Err(std::io::Error::other("disk full"))),
+        files.add_with(folder.path(), |_| Ok(())),
+    ];
+    let causes = errors.map(|error| error.unwrap_err().cause);
+    let extension = "the name must end in `.csv` or `.npy`";
+    assert_eq!(causes, ["two outputs have this name", extension, "disk full", "is a directory"]);
+    drop(files);
+    assert_eq!(names_in(folder.path()), ["old.csv"]);
+    assert_eq!(fs::read_to_string(old).unwrap(), "old");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_is_written_through() {
+    let folder = tempfile::tempdir().unwrap();
+    let (real, link) = (folder.path().join("real"), folder.path().join("out.csv"));
+    fs::write(&real, "old").unwrap();
+    std::os::unix::fs::symlink(&real, &link).unwrap();
+    save(folder.path(), Format::Csv, &Output::column(&[1u32][..]));
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(real).unwrap(), "out\n1\n");
+}
