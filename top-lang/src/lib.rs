@@ -1,3 +1,4 @@
 //! The TOP compiler.
 
 pub mod flow;
+pub mod rust;
