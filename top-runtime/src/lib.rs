@@ -1,4 +1,54 @@
-//! The TOP runtime.
+//! The TOP runtime: exact searches that skip distances by the triangle inequality.
+//!
+//! ```
+//! use top_runtime::{Euclidean, Points, closest};
+//!
+//! let queries = Points::from(vec![[0.0, 0.0]]);
+//! let targets = Points::from(vec![[6.0, 8.0], [3.0, 4.0], [9.0, 9.0]]);
+//! let pairs = closest(&queries, &targets, &Euclidean, 2)?.pairs()?;
+//! assert_eq!(pairs.of(0), (&[1, 0][..], &[5.0, 10.0][..]));
+//! # Ok::<(), top_runtime::Error>(())
+//! ```
+
+mod buffer;
+mod compiled;
+mod error;
+mod euclidean;
+mod float;
+mod kernel;
+mod kernels;
+mod memory;
+mod options;
+mod pairs;
+mod plan;
+mod points;
+mod relation;
+mod report;
+mod search;
+mod seeds;
+mod simd;
+mod space;
+mod sums;
+mod tile;
+mod tuning;
+
+pub use buffer::take_mapped_peak;
+pub use error::{Error, Result};
+pub use float::Float;
+pub use kernel::Kernel;
+pub use memory::{Bytes, GIB, KIB, MIB};
+pub use options::Options;
+pub use pairs::{PairBlock, Pairs};
+pub use plan::{Category, Definition, Landmarks, Plan, Policy, Problem, Shape, pick_landmark_def};
+pub use points::{Points, Stamp};
+pub use relation::{
+    Keep, Relation, beyond, closest, closest_within, farthest, lower_bound, upper_bound, within,
+};
+pub use report::{LoopReport, RelationReport, Report, Work};
+pub use seeds::kmeans_seeds;
+pub use simd::instruction_set;
+pub use space::{Euclidean, Space};
+pub use sums::Totals;
 
 #[cfg(feature = "io")]
 pub mod io;

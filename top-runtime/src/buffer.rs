@@ -1,0 +1,131 @@
+//! Large zeroed arrays on huge pages.
+//!
+//! A search of a few milliseconds would otherwise spend a third of its time on the first touch of
+//! each 4 KiB page of its index and its result.
+
+use std::{
+    fmt,
+    ops::{Deref, DerefMut},
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use memmap2::MmapMut;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
+use crate::{KIB, MIB};
+
+const HUGE_PAGE: usize = 2 * MIB;
+/// Below this, clearing a huge page costs more than faulting the small ones.
+const MAP_FROM: usize = 384 * KIB;
+
+static MAPPED: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+/// The most bytes held outside the global allocator since the last call.
+#[doc(hidden)]
+pub fn take_mapped_peak() -> usize {
+    PEAK.swap(MAPPED.load(Relaxed), Relaxed)
+}
+
+/// The memory that a buffer of `bytes` takes.
+pub(crate) fn footprint(bytes: usize) -> usize {
+    if bytes < MAP_FROM { bytes } else { bytes.div_ceil(HUGE_PAGE).saturating_mul(HUGE_PAGE) }
+}
+
+/// Data for which any bit pattern is a value.
+pub trait Plain: FromBytes + IntoBytes + Immutable + Copy + Send + Sync {}
+impl<T: FromBytes + IntoBytes + Immutable + Copy + Send + Sync> Plain for T {}
+
+/// A slice of fixed length.
+pub(crate) enum Buffer<T> {
+    Heap(Vec<T>),
+    Mapped { pages: MmapMut, len: usize },
+}
+
+impl<T: Plain> Buffer<T> {
+    pub fn zeroed(len: usize) -> Self {
+        let bytes = len.saturating_mul(size_of::<T>());
+        match (bytes >= MAP_FROM).then(|| MmapMut::map_anon(footprint(bytes))) {
+            Some(Ok(pages)) => {
+                #[cfg(target_os = "linux")]
+                let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
+                PEAK.fetch_max(MAPPED.fetch_add(pages.len(), Relaxed) + pages.len(), Relaxed);
+                Self::Mapped { pages, len }
+            }
+            _ => Self::Heap(vec![T::new_zeroed(); len]),
+        }
+    }
+
+    pub fn filled(len: usize, value: T) -> Self {
+        let mut buffer = Self::zeroed(len);
+        buffer.fill(value);
+        buffer
+    }
+
+    pub fn copied(values: &[T]) -> Self {
+        let mut buffer = Self::zeroed(values.len());
+        buffer.copy_from_slice(values);
+        buffer
+    }
+
+    /// The same memory as atomics of the same size, so that threads can fill it in any order.
+    pub fn shared<A: FromBytes + IntoBytes>(&mut self) -> &[A] {
+        const { assert!(size_of::<A>() == size_of::<T>()) };
+        if self.is_empty() {
+            return &[];
+        }
+        <[A]>::mut_from_bytes(self.as_mut_bytes()).expect("atomics align like their values")
+    }
+}
+
+impl<T> Default for Buffer<T> {
+    fn default() -> Self {
+        Self::Heap(Vec::new())
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        if let Self::Mapped { pages, .. } = self {
+            MAPPED.fetch_sub(pages.len(), Relaxed);
+        }
+    }
+}
+
+impl<T: Plain> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Heap(values) => values,
+            Self::Mapped { pages, len } => {
+                <[T]>::ref_from_prefix_with_elems(pages, *len).expect("pages fit").0
+            }
+        }
+    }
+}
+
+impl<T: Plain> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Heap(values) => values,
+            Self::Mapped { pages, len } => {
+                <[T]>::mut_from_prefix_with_elems(pages, *len).expect("pages fit").0
+            }
+        }
+    }
+}
+
+impl<T: Plain> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        Self::copied(self)
+    }
+}
+
+impl<T: Plain + fmt::Debug> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}

@@ -1,0 +1,39 @@
+//! The door from generic code to the kernels.
+//!
+//! Rust compiles a generic function in the crate that calls it. Going through this table keeps the
+//! kernels here, so users' crates build quickly, and debug builds run optimized kernels.
+
+use crate::{
+    Float, Points, Result, Totals,
+    points::Magnitudes,
+    search::{Engine, Solver},
+    seeds,
+    simd::{self, Real},
+    sums::Terms,
+};
+
+type Seeding<F> = fn(&Points<F>, usize, u64, Option<&[f64]>) -> Result<Vec<F>>;
+
+/// The entry points for one float type.
+pub struct Compiled<F: Float> {
+    pub(crate) solver: fn() -> Box<dyn Solver<F>>,
+    pub(crate) magnitudes: fn(&[F]) -> Magnitudes,
+    pub(crate) longest_move: fn(&[F], &[F], usize) -> f64,
+    pub(crate) totals: fn(Terms<F>, Option<&[u32]>, usize) -> Totals,
+    pub(crate) seeds: Seeding<F>,
+}
+
+impl<F: Float> Compiled<F> {
+    pub(crate) const fn new() -> Self
+    where
+        F: Real,
+    {
+        Self {
+            solver: || Box::new(Engine::<F>::default()),
+            magnitudes: simd::magnitudes,
+            longest_move: crate::points::longest_move,
+            totals: Totals::of_terms,
+            seeds: seeds::sample,
+        }
+    }
+}

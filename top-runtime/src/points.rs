@@ -1,0 +1,227 @@
+//! Sets of points.
+
+use std::{
+    borrow::Cow,
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use rayon::prelude::*;
+
+use crate::{Error, Float, Result, error::require};
+
+/// Names one state of one set's contents. Equal stamps mean equal contents.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Relaxed))
+    }
+}
+
+/// The range of some numbers' absolute values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Magnitudes {
+    /// The least that is not zero; infinite if there is none.
+    pub least: f64,
+    /// Infinite if any number is not finite.
+    pub most: f64,
+}
+
+impl Magnitudes {
+    pub const NONE: Self = Self { least: f64::INFINITY, most: 0.0 };
+
+    pub fn union(self, other: Self) -> Self {
+        Self { least: self.least.min(other.least), most: self.most.max(other.most) }
+    }
+}
+
+/// Rows of `dim` coordinates, owned or borrowed.
+///
+/// Every change renews the set's [`Stamp`], which is how a kernel knows that its bounds still hold.
+/// A search refuses coordinates that are not finite.
+#[derive(Clone, Debug)]
+pub struct Points<'a, F: Float> {
+    values: Cow<'a, [F]>,
+    dim: usize,
+    stamp: Stamp,
+    moved: f64,
+    magnitudes: OnceLock<Magnitudes>,
+}
+
+impl<'a, F: Float> Points<'a, F> {
+    /// Takes a `Vec<F>` or borrows a `&[F]` that holds one row after another.
+    pub fn new(values: impl Into<Cow<'a, [F]>>, dim: usize) -> Result<Self> {
+        let values = values.into();
+        require!(dim > 0, "points need at least one coordinate");
+        require!(
+            values.len() % dim == 0,
+            "{} values do not make whole rows of {dim}",
+            values.len()
+        );
+        Ok(Self::of_whole_rows(values, dim))
+    }
+
+    fn of_whole_rows(values: Cow<'a, [F]>, dim: usize) -> Self {
+        Self {
+            values,
+            dim,
+            stamp: Stamp::fresh(),
+            moved: f64::INFINITY,
+            magnitudes: OnceLock::new(),
+        }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.values.len() / self.dim
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// The number of coordinates in a row.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// One row. Panics if there is no such row.
+    pub fn row(&self, row: usize) -> &[F] {
+        &self.values[row * self.dim..][..self.dim]
+    }
+
+    /// Each row in turn.
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, F> {
+        self.values.chunks_exact(self.dim)
+    }
+
+    /// All coordinates, one row after another.
+    pub fn as_slice(&self) -> &[F] {
+        &self.values
+    }
+
+    /// All coordinates, for changing in place. A borrowed set is copied first.
+    pub fn as_mut_slice(&mut self) -> &mut [F] {
+        self.stamp = Stamp::fresh();
+        self.magnitudes = OnceLock::new();
+        self.values.to_mut()
+    }
+
+    /// All coordinates, one row after another.
+    pub fn into_vec(self) -> Vec<F> {
+        self.values.into_owned()
+    }
+
+    /// The same set, with the same stamp, borrowing its coordinates from this one.
+    pub fn view(&self) -> Points<'_, F> {
+        let Self { dim, stamp, moved, .. } = *self;
+        Points {
+            values: Cow::Borrowed(&self.values),
+            dim,
+            stamp,
+            moved,
+            magnitudes: self.magnitudes.clone(),
+        }
+    }
+
+    /// The same set, with the same stamp, owning its coordinates.
+    pub fn into_owned(self) -> Points<'static, F> {
+        let Self { values, dim, stamp, moved, magnitudes } = self;
+        Points { values: Cow::Owned(values.into_owned()), dim, stamp, moved, magnitudes }
+    }
+
+    /// Replaces the rows, and returns the longest Euclidean move of any of them: infinite if
+    /// their number changes. An update that moves nothing keeps the stamp.
+    pub fn update(&mut self, new: Points<'a, F>) -> Result<f64> {
+        require!(
+            new.dim == self.dim,
+            "an update gives points of {} coordinates {}",
+            self.dim,
+            new.dim
+        );
+        new.check_finite()?;
+        let mut moved = f64::INFINITY;
+        if new.len() == self.len() {
+            moved = (F::compiled().longest_move)(&self.values, &new.values, self.dim);
+        }
+        if moved > 0.0 {
+            *self = new;
+        }
+        self.moved = moved;
+        Ok(moved)
+    }
+
+    /// What the last [`update`](Self::update) returned; infinite before the first.
+    pub fn moved(&self) -> f64 {
+        self.moved
+    }
+
+    /// Names the present contents.
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
+    }
+
+    pub(crate) fn magnitudes(&self) -> Magnitudes {
+        // The scan runs on the thread pool, which may come back here, so it holds no lock.
+        self.magnitudes.get().copied().unwrap_or_else(|| {
+            let scanned = (F::compiled().magnitudes)(&self.values);
+            *self.magnitudes.get_or_init(|| scanned)
+        })
+    }
+
+    pub(crate) fn check_finite(&self) -> Result<()> {
+        match self.first_above(f64::MAX) {
+            Some((row, column, value)) => Err(Error::NotFinite { row, column, value }),
+            None => Ok(()),
+        }
+    }
+
+    /// The row, column and value of the first coordinate that is NaN or beyond `limit`.
+    pub(crate) fn first_above(&self, limit: f64) -> Option<(usize, usize, f64)> {
+        if self.magnitudes().most <= limit {
+            return None;
+        }
+        let at =
+            self.values.iter().position(|value| !(-limit..=limit).contains(&value.to_f64()))?;
+        Some((at / self.dim, at % self.dim, self.values[at].to_f64()))
+    }
+}
+
+pub(crate) fn longest_move<F: Float>(old: &[F], new: &[F], dim: usize) -> f64 {
+    let step = |(old, new): (&[F], &[F])| {
+        let steps = old.iter().zip(new).map(|(old, new)| new.to_f64() - old.to_f64());
+        if old == new {
+            return 0.0;
+        }
+        let length = steps.clone().map(|step| step * step).sum::<f64>().sqrt();
+        if length.is_normal() { length } else { steps.fold(0.0, f64::hypot) }
+    };
+    let rows = old.par_chunks_exact(dim).zip(new.par_chunks_exact(dim));
+    rows.with_min_len((1usize << 15).div_ceil(dim)).map(step).reduce(|| 0.0, f64::max)
+}
+
+impl<F: Float> PartialEq for Points<'_, F> {
+    fn eq(&self, other: &Self) -> bool {
+        self.dim == other.dim && self.values == other.values
+    }
+}
+
+impl<'a, F: Float, const DIM: usize> From<&'a [[F; DIM]]> for Points<'a, F> {
+    fn from(rows: &'a [[F; DIM]]) -> Self {
+        const { assert!(DIM > 0, "points need at least one coordinate") };
+        Self::of_whole_rows(rows.as_flattened().into(), DIM)
+    }
+}
+
+impl<F: Float, const DIM: usize> From<Vec<[F; DIM]>> for Points<'_, F> {
+    fn from(rows: Vec<[F; DIM]>) -> Self {
+        const { assert!(DIM > 0, "points need at least one coordinate") };
+        Self::of_whole_rows(rows.into_flattened().into(), DIM)
+    }
+}

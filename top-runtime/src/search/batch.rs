@@ -1,0 +1,67 @@
+//! The pairs of some queries, on their way from a kernel to a result.
+
+use crate::simd::Real;
+
+/// Receives batches, from any thread. Each query comes once, with all its pairs in order.
+pub type Sink<'a, F> = dyn Fn(&Batch<F>) + Sync + 'a;
+
+/// A batch is handed on at this size, while it is still in the first-level cache.
+const FULL: usize = 2048;
+
+/// Queries with their pairs. When only counts are wanted, the pairs may be missing.
+#[derive(Clone, Default)]
+pub struct Batch<F> {
+    /// Each query's row and its number of pairs.
+    pub queries: Vec<(u32, u32)>,
+    pub targets: Vec<u32>,
+    pub distances: Vec<F>,
+}
+
+impl<F: Real> Batch<F> {
+    /// The most that a batch holds when no query has more than `pairs`, spare capacity included.
+    pub fn bytes(pairs: usize) -> usize {
+        2 * (FULL * 8 + (FULL + pairs) * (4 + size_of::<F>()))
+    }
+
+    /// Adds a query, and hands the batch on if it is full.
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        query: u32,
+        pairs: impl Iterator<Item = (u32, F)> + Clone,
+        sink: &Sink<F>,
+    ) {
+        let before = self.targets.len();
+        self.targets.extend(pairs.clone().map(|(target, _)| target));
+        self.distances.extend(pairs.map(|(_, distance)| distance));
+        self.close(query, self.targets.len() - before, sink);
+    }
+
+    /// Adds a query whose `count` pairs are in place already, or are not wanted.
+    #[inline(always)]
+    pub fn close(&mut self, query: u32, count: usize, sink: &Sink<F>) {
+        self.queries.push((query, count as u32));
+        if self.targets.len().max(self.queries.len()) >= FULL {
+            self.flush(sink);
+        }
+    }
+
+    pub fn flush(&mut self, sink: &Sink<F>) {
+        if !self.queries.is_empty() {
+            sink(self);
+        }
+        self.queries.clear();
+        self.targets.clear();
+        self.distances.clear();
+    }
+
+    /// Each query with its targets and distances.
+    pub fn lists(&self) -> impl Iterator<Item = (usize, &[u32], &[F])> {
+        let mut end = 0;
+        self.queries.iter().map(move |&(query, count)| {
+            let start = end;
+            end += count as usize;
+            (query as usize, &self.targets[start..end], &self.distances[start..end])
+        })
+    }
+}

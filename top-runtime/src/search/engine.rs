@@ -1,0 +1,294 @@
+//! The state behind a [`Kernel`](crate::Kernel).
+
+use std::sync::Arc;
+
+use super::{
+    Goal, Job, Run, Searcher,
+    gather::{self, Term},
+    range::{self, Underflow},
+};
+use crate::{
+    Error, Float, Keep, Options, Pairs, Plan, Points, Problem, Relation, Report, Result, Space,
+    Stamp, Totals, Work, kernels, memory,
+    pairs::Layout,
+    plan::{Sampler, Shape},
+    simd::{self, Real},
+    sums::{Running, Terms},
+};
+
+/// The reads of a relation, without the bounds that only this crate can name.
+pub trait Solver<F: Float>: Send {
+    fn plan(&mut self, relation: &Relation<F>) -> Result<Plan>;
+    fn pairs(&mut self, relation: &Relation<F>) -> Result<Arc<Pairs<F>>>;
+    fn counts(&mut self, relation: &Relation<F>) -> Result<Vec<u32>>;
+    fn sums(&mut self, relation: &Relation<F>, width: usize, term: &Term) -> Result<Vec<f64>>;
+    fn totals(
+        &mut self,
+        relation: &Relation<F>,
+        values: &Points<F>,
+        weights: Option<&[f64]>,
+    ) -> Result<Totals>;
+}
+
+/// Everything that an answer depends on.
+#[derive(PartialEq)]
+struct Question(Stamp, Stamp, Space, Keep);
+
+impl Question {
+    fn of<F: Float>(relation: &Relation<F>) -> Self {
+        Self(
+            relation.queries.stamp(),
+            relation.targets.stamp(),
+            relation.space.clone(),
+            relation.keep,
+        )
+    }
+}
+
+struct Planned<F: Real> {
+    shape: Shape,
+    plan: Plan,
+    searcher: Box<dyn Searcher<F>>,
+    /// The last question that was reported as a search.
+    reported: Option<Question>,
+}
+
+#[derive(Default)]
+pub struct Engine<F: Real> {
+    planned: Option<Planned<F>>,
+    answer: Option<(Question, Arc<Pairs<F>>)>,
+    running: Option<Running>,
+}
+
+impl<F: Real> Engine<F> {
+    /// Checks the sets, and plans unless the present plan was made for a problem of this shape.
+    fn prepare(&mut self, relation: &Relation<F>) -> Result<&mut Planned<F>> {
+        simd::instruction_set()?;
+        range::check_coordinates(relation.queries)?;
+        range::check_coordinates(relation.targets)?;
+        let (job, options) = (job(relation), Options::current());
+        let shape = Shape {
+            queries: relation.queries.len(),
+            targets: relation.targets.len(),
+            dim: job.dim(),
+            float_bytes: size_of::<F>(),
+            keep: relation.keep,
+            distinct: relation.space.distinct,
+            paired: relation.space.paired,
+            self_join: job.is_self_join(),
+            budget: options.memory.or(relation.space.memory).unwrap_or_else(memory::default_budget),
+            policy: options.policy,
+            nodes: 1,
+        };
+        if self.planned.take_if(|planned| !planned.shape.plans_like(&shape)).is_some() {
+            self.running = None;
+        }
+        Ok(match &mut self.planned {
+            Some(planned) => planned,
+            vacant => {
+                let sampler = Sampler::new(job);
+                let plan = (relation.pick)(&Problem::sampled(shape, &sampler))?;
+                let searcher = kernels::searcher(&plan, &shape, sampler);
+                vacant.insert(Planned { shape, plan, searcher, reported: None })
+            }
+        })
+    }
+
+    /// The stored answer to this very question. One to another question is dropped.
+    fn known(&mut self, relation: &Relation<F>) -> Option<Arc<Pairs<F>>> {
+        self.answer.take_if(|(question, _)| *question != Question::of(relation));
+        self.answer.as_ref().map(|(_, pairs)| pairs.clone())
+    }
+
+    /// Gives `gather` the means to search, and the bytes of the budget that the plan leaves over.
+    fn search<T>(
+        &mut self,
+        relation: &Relation<F>,
+        gather: impl FnOnce(&mut Run<F>, usize) -> Result<T>,
+    ) -> Result<T> {
+        let (planned, job) = (self.prepare(relation)?, job(relation));
+        let (spare, mut work) =
+            (planned.shape.budget.saturating_sub(planned.plan.memory), Work::default());
+        let result = run(&mut *planned.searcher, job, &mut work, |run| gather(run, spare))?;
+        planned.report(relation, work);
+        Ok(result)
+    }
+
+    /// The pairs, if they are stored or must be: verifying compares whole results.
+    fn stored(&mut self, relation: &Relation<F>) -> Result<Option<Arc<Pairs<F>>>> {
+        if Options::current().verify {
+            self.pairs(relation).map(Some)
+        } else {
+            Ok(self.known(relation))
+        }
+    }
+}
+
+impl<F: Real> Planned<F> {
+    fn report(&mut self, relation: &Relation<F>, work: Work) {
+        let partners = if relation.space.paired { 1 } else { relation.targets.len() as u64 };
+        let question = Some(Question::of(relation));
+        let pairs = (self.reported != question).then_some(relation.queries.len() as u64 * partners);
+        self.reported = question;
+        Report::record(|report| report.add_search(relation.kernel.name(), &self.plan, pairs, work));
+    }
+}
+
+fn job<'a, F: Real>(relation: &Relation<'a, F>) -> Job<'a, F> {
+    let Relation { queries, targets, keep, .. } = *relation;
+    Job {
+        queries,
+        targets,
+        goal: Goal::new(keep, targets.len()),
+        distinct: relation.space.distinct,
+        counting: false,
+    }
+}
+
+fn run<F: Real, T>(
+    searcher: &mut dyn Searcher<F>,
+    job: Job<F>,
+    work: &mut Work,
+    gather: impl FnOnce(&mut Run<F>) -> Result<T>,
+) -> Result<T> {
+    if job.queries.is_empty() || job.targets.is_empty() || job.goal.k == Some(0) {
+        return gather(&mut |_, _| ());
+    }
+    let underflow = Underflow::watch(job.queries, job.targets);
+    underflow.verdict()?;
+    let result = gather(&mut |counting, sink| {
+        *work += searcher.search(&Job { counting, ..job }, &|batch| {
+            underflow.inspect(batch);
+            sink(batch);
+        });
+    })?;
+    underflow.verdict().map(|()| result)
+}
+
+/// The number of pairs that every query is sure to have.
+fn pairs_each<F: Real>(relation: &Relation<F>) -> Option<usize> {
+    let (queries, targets, space) =
+        (relation.queries.len(), relation.targets.len(), &relation.space);
+    let k = match relation.keep {
+        Keep::Closest { k, within: f64::INFINITY } | Keep::Farthest { k } => k,
+        Keep::LowerBound | Keep::UpperBound => usize::MAX,
+        _ => return None,
+    };
+    let allowed = if space.paired { 1 } else { targets };
+    let least = k.min(allowed.saturating_sub(space.distinct.into()));
+    (queries <= targets || least == k.min(allowed)).then_some(least)
+}
+
+fn gather_pairs<F: Real>(
+    relation: &Relation<F>,
+    run: &mut Run<F>,
+    spare: usize,
+) -> Result<Pairs<F>> {
+    let queries = relation.queries.len();
+    match pairs_each(relation) {
+        Some(each) => gather::laid_out(Layout::Even { queries, each }, run),
+        None => gather::ragged(queries, spare.min(memory::result_limit() / 2), run),
+    }
+}
+
+impl<F: Real> Solver<F> for Engine<F> {
+    fn plan(&mut self, relation: &Relation<F>) -> Result<Plan> {
+        Ok(self.prepare(relation)?.plan.clone())
+    }
+
+    fn pairs(&mut self, relation: &Relation<F>) -> Result<Arc<Pairs<F>>> {
+        if let Some(pairs) = self.known(relation) {
+            return Ok(pairs);
+        }
+        let pairs =
+            Arc::new(self.search(relation, |run, spare| gather_pairs(relation, run, spare))?);
+        if Options::current().verify {
+            let Planned { plan, shape, .. } = self.prepare(relation)?;
+            let mut dense = kernels::reference(shape);
+            let dense = run(&mut *dense, job(relation), &mut Work::default(), |run| {
+                gather_pairs(relation, run, usize::MAX)
+            })?;
+            if let Some(query) =
+                (0..dense.queries()).find(|&query| dense.of(query) != pairs.of(query))
+            {
+                return Err(Error::Mismatch { plan: plan.definition.name(), query });
+            }
+        }
+        self.answer = Some((Question::of(relation), pairs.clone()));
+        Ok(pairs)
+    }
+
+    fn counts(&mut self, relation: &Relation<F>) -> Result<Vec<u32>> {
+        let queries = relation.queries.len();
+        let counts = self.search(relation, |run, _| match pairs_each(relation) {
+            Some(each) => Ok(vec![each as u32; queries]),
+            None => Ok(gather::counts(queries, run)),
+        })?;
+        if Options::current().verify && pairs_each(relation).is_none() {
+            let Planned { plan, shape, .. } = self.prepare(relation)?;
+            let mut dense = kernels::reference(shape);
+            let dense = run(&mut *dense, job(relation), &mut Work::default(), |run| {
+                Ok(gather::counts(queries, run))
+            })?;
+            if let Some(query) = (0..queries).find(|&query| dense[query] != counts[query]) {
+                return Err(Error::Mismatch { plan: plan.definition.name(), query });
+            }
+        }
+        Ok(counts)
+    }
+
+    fn sums(&mut self, relation: &Relation<F>, width: usize, term: &Term) -> Result<Vec<f64>> {
+        let queries = relation.queries.len();
+        match self.stored(relation)? {
+            Some(pairs) => {
+                Ok(gather::sums(queries, width, term, &mut |_, sink| gather::replay(&pairs, sink)))
+            }
+            None => self.search(relation, |run, _| Ok(gather::sums(queries, width, term, run))),
+        }
+    }
+
+    fn totals(
+        &mut self,
+        relation: &Relation<F>,
+        values: &Points<F>,
+        weights: Option<&[f64]>,
+    ) -> Result<Totals> {
+        let terms = Terms {
+            values: values.as_slice(),
+            dim: values.dim(),
+            magnitudes: values.magnitudes(),
+            weights,
+        };
+        let (job, groups) = (job(relation), relation.targets.len());
+        let stored = self.stored(relation)?;
+        // Labels come without distances, so nothing would show targets too close to tell apart.
+        if stored.is_none()
+            && job.labels()
+            && !job.queries.is_empty()
+            && !range::may_underflow(job.targets)
+        {
+            self.prepare(relation)?;
+            let planned = self.planned.as_mut().expect("it was just prepared");
+            if let Some((labels, work)) = planned.searcher.labels(&job) {
+                let totals =
+                    Running::totals(&mut self.running, terms, values.stamp(), labels, groups);
+                planned.report(relation, work);
+                return Ok(totals);
+            }
+        }
+        let pairs = self.pairs(relation)?;
+        if pairs.per_query() == Some(1) {
+            return Ok(Running::totals(
+                &mut self.running,
+                terms,
+                values.stamp(),
+                pairs.target(),
+                groups,
+            ));
+        }
+        let (queries, targets) = (pairs.query(), pairs.target());
+        Ok(Totals::of_members(terms, groups, pairs.len(), |pair| {
+            (queries[pair] as usize, targets[pair])
+        }))
+    }
+}

@@ -1,0 +1,128 @@
+//! From batches to results: pairs, counts and sums.
+
+use std::sync::{
+    Mutex, PoisonError,
+    atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
+};
+
+use rayon::prelude::*;
+
+use super::{Batch, Sink};
+use crate::{Error, PairBlock, Pairs, Result, buffer::Buffer, memory, pairs::Layout, simd::Real};
+
+/// Runs the search into a sink. With `true`, counts are enough.
+pub type Run<'a, F> = dyn FnMut(bool, &Sink<F>) + 'a;
+
+/// The terms of a fused sum.
+pub type Term<'a> = dyn Fn(&PairBlock, &mut [f64]) + Sync + 'a;
+
+/// Pairs whose places are known beforehand go straight there.
+pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
+    let (pairs, limit) = (layout.pairs(), memory::result_limit());
+    let needs = pairs.saturating_mul(4 + size_of::<F>());
+    if needs > limit {
+        return Err(Error::ResultTooLarge { pairs: pairs as u64, needs, limit });
+    }
+    let (mut target, mut distance) = (Buffer::<u32>::zeroed(pairs), Buffer::<F>::zeroed(pairs));
+    let (all_targets, all_distances) =
+        (target.shared::<AtomicU32>(), distance.shared::<F::Atomic>());
+    run(false, &|batch| {
+        for (query, targets, distances) in batch.lists() {
+            let place = layout.start(query)..layout.start(query) + targets.len();
+            all_targets[place.clone()]
+                .iter()
+                .zip(targets)
+                .for_each(|(cell, &target)| cell.store(target, Relaxed));
+            all_distances[place]
+                .iter()
+                .zip(distances)
+                .for_each(|(cell, distance)| distance.store(cell));
+        }
+    });
+    Ok(Pairs::new(layout, target, distance))
+}
+
+/// Pairs of unknown number wait in `spare` bytes until all are counted. If they do not fit, a second
+/// search puts them in place.
+pub fn ragged<F: Real>(queries: usize, spare: usize, run: &mut Run<F>) -> Result<Pairs<F>> {
+    let (waiting, held) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
+    let counts = counts(queries, &mut |_, count| {
+        run(false, &|batch| {
+            count(batch);
+            let bytes =
+                size_of_val(&*batch.queries) + batch.targets.len() * (4 + size_of::<F>()) + 256;
+            if held.fetch_add(bytes, Relaxed) + bytes <= spare {
+                let copy: Batch<F> = batch.clone();
+                waiting.lock().unwrap_or_else(PoisonError::into_inner).push(copy);
+            }
+        });
+    });
+    let (layout, waiting) =
+        (Layout::of_counts(&counts), waiting.into_inner().unwrap_or_else(PoisonError::into_inner));
+    if held.into_inner() <= spare {
+        return laid_out(layout, &mut |_, sink| waiting.par_iter().for_each(sink));
+    }
+    drop(waiting);
+    laid_out(layout, run)
+}
+
+pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Vec<u32> {
+    let counts: Vec<AtomicU32> = (0..queries).map(|_| AtomicU32::new(0)).collect();
+    run(true, &|batch| {
+        batch
+            .queries
+            .iter()
+            .for_each(|&(query, count)| counts[query as usize].store(count, Relaxed))
+    });
+    counts.into_iter().map(AtomicU32::into_inner).collect()
+}
+
+/// A row of `width` sums for each query.
+pub fn sums<F: Real>(queries: usize, width: usize, term: &Term, run: &mut Run<F>) -> Vec<f64> {
+    let cells: Vec<<f64 as Real>::Atomic> =
+        (0..queries * width).map(|_| Default::default()).collect();
+    run(false, &|batch| {
+        let (mut query, mut distance) = ([0; PairBlock::MAX], [0.0; PairBlock::MAX]);
+        let mut terms = vec![0.0; PairBlock::MAX * width];
+        let mut owners = batch
+            .queries
+            .iter()
+            .flat_map(|&(query, count)| std::iter::repeat_n(query, count as usize));
+        for (target, distances) in
+            batch.targets.chunks(PairBlock::MAX).zip(batch.distances.chunks(PairBlock::MAX))
+        {
+            let len = target.len();
+            query.iter_mut().zip(&mut owners).for_each(|(query, owner)| *query = owner);
+            distance
+                .iter_mut()
+                .zip(distances)
+                .for_each(|(wide, distance)| *wide = distance.to_f64());
+            term(
+                &PairBlock { query: &query[..len], target, distance: &distance[..len] },
+                &mut terms[..len * width],
+            );
+            let mut start = 0;
+            for run in query[..len].chunk_by(|a, b| a == b) {
+                for (column, cell) in cells[run[0] as usize * width..][..width].iter().enumerate() {
+                    let terms = &terms[column * len + start..][..run.len()];
+                    terms
+                        .iter()
+                        .fold(f64::from_bits(cell.load(Relaxed)), |sum, term| sum + term)
+                        .store(cell);
+                }
+                start += run.len();
+            }
+        }
+    });
+    cells.into_iter().map(|cell| f64::from_bits(cell.into_inner())).collect()
+}
+
+/// Hands on pairs that are already stored.
+pub fn replay<F: Real>(pairs: &Pairs<F>, sink: &Sink<F>) {
+    let batches = (0..pairs.queries()).into_par_iter().fold(Batch::default, |mut batch, query| {
+        let (targets, distances) = pairs.of(query);
+        batch.push(query as u32, targets.iter().copied().zip(distances.iter().copied()), sink);
+        batch
+    });
+    batches.for_each(|mut batch| batch.flush(sink));
+}

@@ -1,0 +1,15 @@
+//! From a relation to its answer: checks, planning, caching and reporting around the kernels.
+
+mod batch;
+mod best;
+mod engine;
+mod gather;
+mod job;
+mod range;
+
+pub use batch::{Batch, Sink};
+pub use best::Best;
+pub use engine::{Engine, Solver};
+pub use gather::{Run, laid_out};
+pub use job::{Goal, Job, Searcher};
+pub use range::check_coordinates;

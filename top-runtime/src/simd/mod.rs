@@ -1,0 +1,245 @@
+//! Vectors: the choice of instruction set, and what differs between `f32` and `f64`.
+//!
+//! Kernels are written once over [`Simd`] and [`Real`]. A function that touches vectors must be
+//! `#[inline(always)]` all the way up to a [`dispatch!`] or a `vectorize`, or it is compiled
+//! without the instruction set; so must a closure.
+
+mod rank;
+
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+};
+
+use fearless_simd::{Level, f32x16, f64x8, prelude::*};
+use rayon::prelude::*;
+
+use crate::{Error, Float, Result, points::Magnitudes};
+pub use rank::{Rank, RankLanes};
+
+/// The most lanes of any vector.
+pub const MAX_LANES: usize = 16;
+
+/// Marks a row number that is no row.
+pub const NO_ROW: u32 = u32::MAX;
+
+static LEVEL: LazyLock<Result<Level>> = LazyLock::new(|| {
+    let best = Level::new();
+    match std::env::var("TOP_SIMD").unwrap_or_default().as_str() {
+        "baseline" => Ok(Level::baseline()),
+        #[cfg(target_arch = "x86_64")]
+        "avx2" => Ok(best.as_avx2().map_or(best, Level::Avx2)),
+        #[cfg(not(target_arch = "x86_64"))]
+        "avx2" => Ok(best),
+        "" | "avx512" | "neon" => Ok(best),
+        other => Err(Error::Invalid(format!(
+            "TOP_SIMD is `{other}`; use avx512, avx2, neon or baseline"
+        ))),
+    }
+});
+
+/// The best instruction set that this processor has and `TOP_SIMD` allows.
+#[inline]
+pub fn level() -> Level {
+    LEVEL.as_ref().map_or(Level::baseline(), |&level| level)
+}
+
+/// The name of the instruction set in use, or what is wrong with the `TOP_SIMD` variable that caps it.
+pub fn instruction_set() -> Result<&'static str> {
+    Ok(match LEVEL.clone()? {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(_) => "avx512",
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(_) => "avx2",
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon(_) => "neon",
+        _ => "baseline",
+    })
+}
+
+/// Runs `$body` compiled for the instruction set in use, with its token as `$simd`.
+///
+/// SSE4.2 has no fused multiply-add and gains nothing on SSE2, so it gets no copy of the kernels.
+macro_rules! dispatch {
+    ($simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        {
+            use fearless_simd::{Level, Simd};
+            match $crate::simd::level() {
+                Level::Avx512($simd) => Simd::vectorize($simd, #[inline(always)] || $body),
+                Level::Avx2($simd) => Simd::vectorize($simd, #[inline(always)] || $body),
+                level => {
+                    let $simd = level.as_sse2().expect("every x86-64 has SSE2");
+                    Simd::vectorize($simd, #[inline(always)] || $body)
+                }
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+    }};
+}
+pub(crate) use dispatch;
+
+/// The vector of `F` that kernels compute with: a query to each lane.
+pub type Lanes<S, F> = <F as Real>::Lanes<S>;
+/// A yes or no for each lane.
+pub type Mask<S, F> = <Lanes<S, F> as SimdBase<S>>::Mask;
+
+/// What kernels need of a float type.
+pub trait Real: Float + SimdFloatElement {
+    /// `f64` always has eight lanes: at four, walking a hierarchy would cost twice as much a query.
+    type Lanes<S: Simd>: SimdFloat<S, Element = Self>;
+    /// A vector of the same length on every instruction set.
+    type Fixed<S: Simd>: SimdFloat<S, Element = Self>;
+    /// A distance and a row, ordered as results are.
+    type Rank: Rank<Self>;
+    /// A rank in each lane.
+    type Ranks<S: Simd>: RankLanes<S, Self>;
+    /// A cell that any thread may write.
+    type Atomic: zerocopy::FromBytes + zerocopy::IntoBytes + Sync;
+
+    const ZERO: Self;
+    const INFINITY: Self;
+    const MAX: Self;
+    const EPSILON: f64;
+    /// The least normal number. It exceeds all that underflow can take from a squared distance.
+    const TINY: Self;
+    /// The binary digits of the mantissa.
+    const PRECISION: i32;
+
+    fn sqrt(self) -> Self;
+    fn mul_add(self, factor: Self, term: Self) -> Self;
+    fn next_down(self) -> Self;
+    fn store(self, cell: &Self::Atomic);
+    /// Reverses the order of the numbers from 0 to infinity, exactly; twice is no change.
+    fn mirrored(self) -> Self;
+    /// A float with the bits of a row number, so that rows can travel in float vectors.
+    fn carrying(row: u32) -> Self;
+    /// The low 32 bits.
+    fn carried(self) -> u32;
+
+    /// The greatest value that is at most `value`.
+    fn at_most(value: f64) -> Self {
+        let nearest = Self::from_f64(value);
+        if nearest.to_f64() > value { nearest.next_down() } else { nearest }
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+}
+
+macro_rules! impl_real {
+    ($float:ident, $lanes:ty, $fixed:ty, $rank:ty, $ranks:ty, $atomic:ty) => {
+        impl Real for $float {
+            type Lanes<S: Simd> = $lanes;
+            type Fixed<S: Simd> = $fixed;
+            type Rank = $rank;
+            type Ranks<S: Simd> = $ranks;
+            type Atomic = $atomic;
+
+            const ZERO: Self = 0.0;
+            const INFINITY: Self = $float::INFINITY;
+            const MAX: Self = $float::MAX;
+            const EPSILON: f64 = $float::EPSILON as f64;
+            const TINY: Self = $float::MIN_POSITIVE;
+            const PRECISION: i32 = $float::MANTISSA_DIGITS as i32;
+
+            #[inline(always)]
+            fn sqrt(self) -> Self {
+                self.sqrt()
+            }
+
+            #[inline(always)]
+            fn mul_add(self, factor: Self, term: Self) -> Self {
+                self.mul_add(factor, term)
+            }
+
+            fn next_down(self) -> Self {
+                self.next_down()
+            }
+
+            #[inline(always)]
+            fn store(self, cell: &Self::Atomic) {
+                cell.store(self.to_bits(), Relaxed);
+            }
+
+            #[inline(always)]
+            fn mirrored(self) -> Self {
+                Self::from_bits($float::INFINITY.to_bits() - self.to_bits())
+            }
+
+            #[inline(always)]
+            fn carrying(row: u32) -> Self {
+                Self::from_bits(row.into())
+            }
+
+            #[inline(always)]
+            fn carried(self) -> u32 {
+                self.to_bits() as u32
+            }
+        }
+    };
+}
+impl_real!(f32, S::f32s, f32x16<S>, u64, rank::Packed<S>, AtomicU32);
+impl_real!(f64, f64x8<S>, f64x8<S>, u128, rank::Split<S>, AtomicU64);
+
+/// The number of lanes of [`Lanes`] on the instruction set in use.
+pub fn width<F: Real>() -> usize {
+    fn of<S: Simd, F: Real>(_: S) -> usize {
+        Lanes::<S, F>::LEN
+    }
+    dispatch!(simd => of::<_, F>(simd))
+}
+
+#[inline(always)]
+pub fn splat<S: Simd, F: Real>(simd: S, value: F) -> Lanes<S, F> {
+    SimdBase::splat(simd, value)
+}
+
+/// The first values of a slice.
+#[inline(always)]
+pub fn load<S: Simd, F: Real>(simd: S, values: &[F]) -> Lanes<S, F> {
+    SimdBase::from_slice(simd, &values[..Lanes::<S, F>::LEN])
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let at = (bits != 0).then_some(bits.trailing_zeros() as usize);
+            bits &= bits.wrapping_sub(1);
+            at
+        },
+    )
+}
+
+/// The range of the absolute values.
+pub fn magnitudes<F: Real>(values: &[F]) -> Magnitudes {
+    #[inline(always)]
+    fn scan<S: Simd, F: Real>(simd: S, values: &[F]) -> Magnitudes {
+        let (zero, infinity) = (splat(simd, F::ZERO), splat(simd, F::INFINITY));
+        // As integers, the bits of absolute values are in their order, with NaN above infinity.
+        let (mut least, mut most) = (infinity, zero.to_bits());
+        let whole = values.chunks_exact(Lanes::<S, F>::LEN);
+        let mut tail = [F::ZERO; MAX_LANES];
+        tail[..whole.remainder().len()].copy_from_slice(whole.remainder());
+        for values in whole.chain([&tail[..]]) {
+            let size = load(simd, values).abs();
+            least = least.min(size.simd_eq(zero).select(infinity, size));
+            most = most.max(size.to_bits());
+        }
+        let most = Lanes::<S, F>::from_bits(most.min(infinity.to_bits()));
+        Magnitudes { least: least.reduce_min().to_f64(), most: most.reduce_max().to_f64() }
+    }
+    let parts = values.par_chunks(1 << 17).map(|values| dispatch!(simd => scan(simd, values)));
+    parts.reduce(|| Magnitudes::NONE, Magnitudes::union)
+}

@@ -1,0 +1,232 @@
+//! Exact sums in ordinary floating point.
+//!
+//! Each term is cut at fixed binary places into a few pieces, its folds. The places are so close
+//! together that no sum of one fold's pieces can round. Adding is then associative, and taking a
+//! term out restores the sum exactly.
+
+use std::ops::Range;
+
+use fearless_simd::Simd;
+use rayon::prelude::*;
+
+use super::Terms;
+use crate::{
+    points::Magnitudes,
+    simd::{Real, dispatch, magnitudes},
+};
+
+/// Terms above this would overflow their cuts. They are added plainly, in row order.
+const LARGEST_TERM: f64 = 1e290;
+/// The rows whose entries are listed at one time.
+const BLOCK: usize = 1024;
+/// Threads pay for their private sums only when each has this many values to add.
+const VALUES_PER_THREAD: usize = 1 << 14;
+
+/// A row that joins a group (`sign` 1) or leaves it (-1).
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub row: u32,
+    pub group: u32,
+    pub sign: f64,
+}
+
+/// Lists the entries that a range of positions stands for.
+pub type Entries<'a> = dyn Fn(Range<usize>, &mut Vec<Entry>) + Sync + 'a;
+
+#[derive(Clone, Debug)]
+pub struct Folds {
+    /// Adding and subtracting `cuts[i]` rounds a number to fold `i`. The last fold takes the rest.
+    cuts: Vec<f64>,
+    exact: bool,
+    dim: usize,
+    /// For each group and fold, `dim` sums and then the weight.
+    cells: Vec<f64>,
+}
+
+impl Folds {
+    /// Empty sums, with room for `members` of `terms` in any one group.
+    pub fn new<F: Real>(terms: Terms<F>, groups: usize, members: usize) -> Self {
+        let (mut range, mut digits) = (terms.magnitudes, F::PRECISION);
+        if let Some(weights) = terms.weights.map(magnitudes) {
+            range = weights.union(Magnitudes {
+                least: range.least * weights.least,
+                most: range.most * weights.most,
+            });
+            digits = f64::PRECISION;
+        } else {
+            range.most = range.most.max(1.0);
+        }
+        let exponent = |value: f64| (value.to_bits() >> 52) as i32 - 1023;
+        let lowest = (exponent(range.least).max(-1022) + 1 - digits).min(0);
+        let fold_digits = 50 - members.max(2).ilog2() as i32;
+        let exact = range.most <= LARGEST_TERM;
+        let places = (1..).map(|fold| exponent(range.most) + 1 - fold * fold_digits);
+        let cut = |place: i32| f64::from_bits(((place + 52 + 1023) as u64) << 52) * 1.5;
+        let cuts: Vec<f64> = places.take_while(|&place| exact && place > lowest).map(cut).collect();
+        let cells = vec![0.0; groups * (cuts.len() + 1) * (terms.dim + 1)];
+        Self { cuts, exact, dim: terms.dim, cells }
+    }
+
+    /// Whether terms can be taken out again.
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    pub fn groups(&self) -> usize {
+        self.cells.len() / self.stride()
+    }
+
+    fn stride(&self) -> usize {
+        (self.cuts.len() + 1) * (self.dim + 1)
+    }
+
+    /// Applies the entries of `positions` positions, which are about `expected` in number.
+    pub fn apply<F: Real>(
+        &mut self,
+        terms: Terms<F>,
+        positions: usize,
+        expected: usize,
+        entries: &Entries,
+    ) {
+        let worth =
+            (expected * self.dim + positions / 8) / VALUES_PER_THREAD.max(4 * self.cells.len());
+        let threads = if self.exact { worth.clamp(1, rayon::current_num_threads()) } else { 1 };
+        let mut cells = std::mem::take(&mut self.cells);
+        let add_share = |share: usize, cells: &mut [f64]| {
+            let (start, end) = (positions * share / threads, positions * (share + 1) / threads);
+            let mut listed = Vec::new();
+            for start in (start..end).step_by(BLOCK) {
+                listed.clear();
+                entries(start..end.min(start + BLOCK), &mut listed);
+                dispatch!(simd => self.add(simd, terms, &listed, cells));
+            }
+        };
+        if threads == 1 {
+            add_share(0, &mut cells);
+        } else {
+            let mut private = vec![vec![0.0; cells.len()]; threads];
+            private.par_iter_mut().enumerate().for_each(|(share, cells)| add_share(share, cells));
+            for private in private {
+                cells.iter_mut().zip(private).for_each(|(cell, part)| *cell += part);
+            }
+        }
+        self.cells = cells;
+    }
+
+    #[inline(always)]
+    fn add<S: Simd, F: Real>(&self, _: S, terms: Terms<F>, entries: &[Entry], cells: &mut [f64]) {
+        match self.dim {
+            1 => self.add_rows(terms, entries, cells, &mut [0.0; 2]),
+            2 => self.add_rows(terms, entries, cells, &mut [0.0; 3]),
+            3 => self.add_rows(terms, entries, cells, &mut [0.0; 4]),
+            dim => self.add_rows(terms, entries, cells, &mut vec![0.0; dim + 1]),
+        }
+    }
+
+    /// `rest` is room for a row and its weight. Where its length is a constant, the loops unroll.
+    #[inline(always)]
+    fn add_rows<F: Real>(
+        &self,
+        terms: Terms<F>,
+        entries: &[Entry],
+        cells: &mut [f64],
+        rest: &mut [f64],
+    ) {
+        let (width, stride) = (rest.len(), self.stride());
+        let dim = width - 1;
+        for entry in entries {
+            let weight =
+                entry.sign * terms.weights.map_or(1.0, |weights| weights[entry.row as usize]);
+            if weight == 0.0 {
+                continue;
+            }
+            for (rest, value) in
+                rest.iter_mut().zip(&terms.values[entry.row as usize * dim..][..dim])
+            {
+                *rest = value.to_f64() * weight;
+            }
+            rest[dim] = weight;
+            let mut at = entry.group as usize * stride;
+            for &cut in &self.cuts {
+                for (cell, rest) in cells[at..][..width].iter_mut().zip(&mut *rest) {
+                    let piece = (*rest + cut) - cut;
+                    *cell += piece;
+                    *rest -= piece;
+                }
+                at += width;
+            }
+            cells[at..][..width].iter_mut().zip(&*rest).for_each(|(cell, rest)| *cell += rest);
+        }
+    }
+
+    /// The rounded sum, and what the rounding lost.
+    #[inline]
+    pub fn sum(&self, group: usize, column: usize) -> (f64, f64) {
+        let fold = |fold: usize| self.cells[group * self.stride() + fold * (self.dim + 1) + column];
+        match self.cuts.len() {
+            0 => (fold(0), 0.0),
+            1 => two_sum(fold(0), fold(1)),
+            cuts => {
+                let mut parts = [0.0; MAX_FOLDS + 1];
+                (0..=cuts).for_each(|at| parts[at] = fold(at));
+                let sum = round_once(&mut parts[..=cuts]);
+                parts[cuts + 1] = -sum;
+                (sum, round_once(&mut parts[..cuts + 2]))
+            }
+        }
+    }
+
+    pub fn weight(&self, group: usize) -> f64 {
+        self.sum(group, self.dim).0
+    }
+
+    /// Writes the group's mean, unless its weight is 0. The remainder corrects the quotient, so
+    /// the mean of copies of a number is that number.
+    pub fn mean(&self, group: usize, means: &mut [f64]) -> bool {
+        let weight = self.weight(group);
+        dispatch!(_simd => for (column, mean) in means.iter_mut().enumerate() {
+            let (sum, lost) = self.sum(group, column);
+            let quotient = sum / weight;
+            let correction = (quotient.mul_add(-weight, sum) + lost) / weight;
+            *mean = if quotient.is_finite() { quotient + correction } else { quotient };
+        });
+        weight != 0.0
+    }
+}
+
+/// The range of `f64` over the digits of a fold when a group has 2^32 terms.
+const MAX_FOLDS: usize = 2100 / 18;
+
+#[inline(always)]
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let b_kept = sum - a;
+    (sum, (a - (sum - b_kept)) + (b - b_kept))
+}
+
+/// The correctly rounded sum of `parts`, which it rearranges without changing their total.
+fn round_once(parts: &mut [f64]) -> f64 {
+    // Grow an expansion: parts in rising order whose digits do not overlap.
+    for next in 1..parts.len() {
+        for at in 0..next {
+            (parts[next], parts[at]) = two_sum(parts[next], parts[at]);
+        }
+    }
+    let mut falling = parts.iter().rev().copied().filter(|&part| part != 0.0);
+    let mut sum = falling.next().unwrap_or(0.0);
+    while let Some(part) = falling.next() {
+        let lost;
+        (sum, lost) = two_sum(sum, part);
+        if lost != 0.0 {
+            // On an exact tie, the smaller parts decide which way to round.
+            let other = sum + 2.0 * lost;
+            let pushed = falling.next().is_some_and(|rest| (rest > 0.0) == (lost > 0.0));
+            return if pushed && other - sum == 2.0 * lost { other } else { sum };
+        }
+    }
+    sum
+}

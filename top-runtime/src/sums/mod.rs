@@ -1,0 +1,134 @@
+//! Grouped sums and means that do not depend on the order of their terms.
+
+mod folds;
+mod running;
+
+use std::sync::Arc;
+
+use crate::{Error, Float, Report, Result, error::require, points::Magnitudes};
+use folds::Folds;
+pub(crate) use running::Running;
+
+/// Rows to add up.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'a, F> {
+    pub values: &'a [F],
+    pub dim: usize,
+    pub magnitudes: Magnitudes,
+    pub weights: Option<&'a [f64]>,
+}
+
+/// The total and the weight of each group of rows.
+///
+/// Each total is the exact sum of its terms, rounded once, so it is the same for any order, plan or
+/// number of threads. A weighted term is the `f64` product of value and weight.
+#[derive(Clone, Debug)]
+pub struct Totals(Arc<Folds>);
+
+impl Totals {
+    /// Adds each row of `dim` `values` to its entry of `groups`, all below `count`. Without
+    /// `groups`, every row is in group 0.
+    pub fn of<F: Float>(
+        values: &[F],
+        dim: usize,
+        groups: Option<&[u32]>,
+        count: usize,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        require!(
+            dim > 0 && values.len().is_multiple_of(dim),
+            "{} values do not make whole rows of {dim}",
+            values.len()
+        );
+        let rows = values.len() / dim;
+        Self::check_weights(weights, rows)?;
+        let labelled = groups.map_or(rows, <[u32]>::len);
+        require!(labelled == rows, "there are {rows} rows but {labelled} group numbers");
+        let last = groups.map_or(Some(0), |groups| groups.iter().copied().max());
+        require!(
+            last.is_none_or(|last| (last as usize) < count),
+            "group {} is not among the {count} groups",
+            last.unwrap_or(0)
+        );
+        let magnitudes = (F::compiled().magnitudes)(values);
+        Ok((F::compiled().totals)(Terms { values, dim, magnitudes, weights }, groups, count))
+    }
+
+    pub(crate) fn of_terms<F: crate::simd::Real>(
+        terms: Terms<F>,
+        groups: Option<&[u32]>,
+        count: usize,
+    ) -> Self {
+        let rows = terms.values.len() / terms.dim;
+        match groups {
+            Some(groups) => Self::of_members(terms, count, rows, |row| (row, groups[row])),
+            None => Self::of_members(terms, count, rows, |row| (row, 0)),
+        }
+    }
+
+    /// `member(i)`, for each `i` below `members`, gives a row and a group to add it to.
+    pub(crate) fn of_members<F: crate::simd::Real>(
+        terms: Terms<F>,
+        count: usize,
+        members: usize,
+        member: impl Fn(usize) -> (usize, u32) + Sync,
+    ) -> Self {
+        let mut folds = Folds::new(terms, count, members);
+        folds.apply(terms, members, members, &|range, entries| {
+            entries.extend(range.map(&member).map(|(row, group)| folds::Entry {
+                row: row as u32,
+                group,
+                sign: 1.0,
+            }));
+        });
+        Self(Arc::new(folds))
+    }
+
+    pub(crate) fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<()> {
+        let Some(weights) = weights else { return Ok(()) };
+        require!(weights.len() == rows, "there are {rows} rows but {} weights", weights.len());
+        let bad = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight));
+        bad.map_or(Ok(()), |row| {
+            Err(Error::Invalid(format!(
+                "weights must be finite and 0 or more, but row {row} has {}",
+                weights[row]
+            )))
+        })
+    }
+
+    /// The sums, a row for each group.
+    pub fn sums(&self) -> Vec<f64> {
+        let dim = self.0.dim();
+        (0..self.0.groups() * dim).map(|at| self.0.sum(at / dim, at % dim).0).collect()
+    }
+
+    /// Each group's total weight, or its number of rows if there are no weights.
+    pub fn weights(&self) -> Vec<f64> {
+        (0..self.0.groups()).map(|group| self.0.weight(group)).collect()
+    }
+
+    /// The means, a row for each group. A group of weight 0 takes its row of `empty`, with a note
+    /// in the report, and is an error without.
+    pub fn means<G: Float>(&self, empty: Option<&[G]>) -> Result<Vec<G>> {
+        let (groups, dim) = (self.0.groups(), self.0.dim());
+        let given = empty.map_or(groups * dim, <[G]>::len);
+        require!(
+            given == groups * dim,
+            "there are {groups} groups of {dim} values, but {given} values for empty ones"
+        );
+        let (mut means, mut row) = (Vec::with_capacity(groups * dim), vec![0.0; dim]);
+        for group in 0..groups {
+            if self.0.mean(group, &mut row) {
+                means.extend(row.iter().map(|&mean| G::from_f64(mean)));
+            } else {
+                means.extend_from_slice(
+                    &empty.ok_or(Error::EmptyGroup { group })?[group * dim..][..dim],
+                );
+                Report::record(|report| {
+                    report.note("a group was empty, so it has its previous or default value instead of a mean")
+                });
+            }
+        }
+        Ok(means)
+    }
+}

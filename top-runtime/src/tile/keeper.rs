@@ -1,0 +1,166 @@
+//! What a tile of queries keeps of the distances that it is offered.
+
+use fearless_simd::prelude::*;
+
+use crate::{
+    search::{Batch, Best, Goal, Job, Sink},
+    simd::{Lanes, MAX_LANES, Mask, NO_ROW, RankLanes, Real, ones, splat},
+    tuning::NETWORK_MAX_K,
+};
+
+pub enum Keeper<S: Simd, F: Real> {
+    /// The best `k` of each lane, in order. An offer runs down them in all lanes at once.
+    Network(Vec<F::Ranks<S>>),
+    /// The same for a `k` at which that would cost more than visiting the lanes.
+    Lists(Vec<Best<F>>),
+    /// Every target that some lane admits. The lanes share one sort by row.
+    Log { order: Vec<u64>, entries: Vec<(Lanes<S, F>, u16)> },
+    /// Pairs a lane, with each query's own row among them until the end.
+    Counts([u32; MAX_LANES]),
+}
+
+impl<S: Simd, F: Real> Keeper<S, F> {
+    #[inline(always)]
+    pub fn new(simd: S, job: &Job<F>) -> Self {
+        match job.goal.k {
+            Some(k) if k <= NETWORK_MAX_K => Self::Network(vec![Self::empty(simd, &job.goal); k]),
+            Some(_) => Self::Lists((0..Lanes::<S, F>::LEN).map(|_| Best::new(job.goal)).collect()),
+            None if job.counting => Self::Counts([0; MAX_LANES]),
+            None => Self::Log { order: Vec::new(), entries: Vec::new() },
+        }
+    }
+
+    #[inline(always)]
+    fn empty(simd: S, goal: &Goal<F>) -> F::Ranks<S> {
+        RankLanes::new(splat(simd, goal.score(goal.radius)), NO_ROW, SimdMask::splat(simd, false))
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self, simd: S, goal: &Goal<F>) {
+        match self {
+            Self::Network(slots) => slots.fill(Self::empty(simd, goal)),
+            Self::Lists(lists) => lists.iter_mut().for_each(Best::clear),
+            Self::Log { order, entries } => {
+                order.clear();
+                entries.clear();
+            }
+            Self::Counts(counts) => counts.fill(0),
+        }
+    }
+
+    /// Offers one target. `distances` are the reference values in the `passed` lanes, and no
+    /// better than the threshold in the others. `own` lanes hold the target itself.
+    #[inline(always)]
+    pub fn offer(
+        &mut self,
+        goal: &Goal<F>,
+        row: u32,
+        distances: Lanes<S, F>,
+        passed: Mask<S, F>,
+        own: Mask<S, F>,
+    ) {
+        match self {
+            Self::Network(slots) => {
+                let mut rank = F::Ranks::new(scores::<S, F>(goal, distances), row, own);
+                for slot in slots {
+                    rank = slot.exchange(rank);
+                }
+            }
+            Self::Lists(lists) => {
+                for lane in ones((passed & !own).to_bitmask()) {
+                    lists[lane].offer(row, distances[lane]);
+                }
+            }
+            Self::Log { order, entries } => {
+                order.push(u64::from(row) << 32 | entries.len() as u64);
+                entries.push((
+                    distances,
+                    (admitted::<S, F>(goal, distances) & passed & !own).to_bitmask() as u16,
+                ));
+            }
+            Self::Counts(_) => {
+                self.count((admitted::<S, F>(goal, distances) & passed).to_bitmask(), 1)
+            }
+        }
+    }
+
+    /// Adds `pairs` to the count of each of `lanes`.
+    #[inline(always)]
+    pub fn count(&mut self, lanes: u64, pairs: u32) {
+        if let Self::Counts(counts) = self {
+            for (lane, count) in counts.iter_mut().enumerate().take(Lanes::<S, F>::LEN) {
+                *count += pairs * (lanes as u32 >> lane & 1);
+            }
+        }
+    }
+
+    /// The distance in each lane that a pair must match to be kept.
+    #[inline(always)]
+    pub fn thresholds(&self, simd: S, goal: &Goal<F>) -> Lanes<S, F> {
+        let mut thresholds = splat(simd, goal.radius);
+        match self {
+            Self::Network(slots) => {
+                thresholds = scores::<S, F>(goal, slots[slots.len() - 1].scores())
+            }
+            Self::Lists(lists) => {
+                for (threshold, list) in thresholds.as_mut_slice().iter_mut().zip(lists) {
+                    *threshold = list.threshold();
+                }
+            }
+            Self::Log { .. } | Self::Counts(_) => {}
+        }
+        thresholds
+    }
+
+    /// Hands on the pairs of the lanes that hold `queries`.
+    #[inline(always)]
+    pub fn emit(&mut self, goal: &Goal<F>, queries: &[u32], batch: &mut Batch<F>, sink: &Sink<F>) {
+        if let Self::Log { order, .. } = self {
+            order.sort_unstable();
+        }
+        for (lane, &query) in queries.iter().enumerate() {
+            match self {
+                Self::Network(slots) => {
+                    let mut kept = &slots[..];
+                    while kept.last().is_some_and(|slot| slot.get(lane).1 == NO_ROW) {
+                        kept = &kept[..kept.len() - 1];
+                    }
+                    let pairs = kept.iter().map(|slot| slot.get(lane));
+                    batch.push(query, pairs.map(|(score, row)| (row, goal.score(score))), sink);
+                }
+                Self::Lists(lists) => batch.push(query, lists[lane].sorted(), sink),
+                Self::Log { order, entries } => {
+                    // Every entry is written and only the admitted ones advance, which spares a branch.
+                    let start = batch.targets.len();
+                    batch.targets.resize(start + order.len(), 0);
+                    batch.distances.resize(start + order.len(), F::ZERO);
+                    let (targets, distances) =
+                        (&mut batch.targets[start..], &mut batch.distances[start..]);
+                    let mut count = 0;
+                    for &key in &*order {
+                        let (lanes, admitted) = &entries[key as u32 as usize];
+                        (targets[count], distances[count]) = ((key >> 32) as u32, lanes[lane]);
+                        count += usize::from(admitted >> lane & 1);
+                    }
+                    batch.targets.truncate(start + count);
+                    batch.distances.truncate(start + count);
+                    batch.close(query, count, sink);
+                }
+                Self::Counts(counts) => batch.close(query, counts[lane] as usize, sink),
+            }
+        }
+    }
+}
+
+/// [`Goal::score`] in each lane.
+#[inline(always)]
+fn scores<S: Simd, F: Real>(goal: &Goal<F>, distances: Lanes<S, F>) -> Lanes<S, F> {
+    let infinity = splat(distances.token(), F::INFINITY).to_bits();
+    if goal.far { SimdFloat::from_bits(infinity - distances.to_bits()) } else { distances }
+}
+
+/// [`Goal::admits`] in each lane, for a goal without `k`.
+#[inline(always)]
+fn admitted<S: Simd, F: Real>(goal: &Goal<F>, distances: Lanes<S, F>) -> Mask<S, F> {
+    if goal.far { distances.simd_gt(goal.radius) } else { distances.simd_le(goal.radius) }
+}

@@ -1,0 +1,310 @@
+//! A tile of queries, one to each vector lane: the base case of every kernel in floating point.
+//!
+//! A kernel [walks](Walk): it asks the tile whether a bound leaves any lane interested, and has it
+//! scan the targets that do. The tile knows the relation and the metric; the walk knows neither.
+
+mod keeper;
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::{
+    Work,
+    euclidean::{NARROW, distance, slack, squares},
+    search::{Batch, Best, Goal, Job, Sink},
+    simd::{Lanes, MAX_LANES, Mask, NO_ROW, Real, dispatch, ones, splat},
+};
+use keeper::Keeper;
+
+/// Leads tiles to the targets that they may need.
+pub trait Walk<F: Real> {
+    /// Offers `tile`, which starts at `position` among the task's queries, each target at most once.
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, position: usize);
+}
+
+/// Some points, one after another, with their row numbers in their set.
+#[derive(Clone, Copy)]
+pub struct Rows<'a, F> {
+    pub points: &'a [F],
+    pub rows: &'a [u32],
+    pub dim: usize,
+}
+
+impl<'a, F> Rows<'a, F> {
+    #[inline(always)]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let points = &self.points[range.start * self.dim..range.end * self.dim];
+        Self { points, rows: &self.rows[range], dim: self.dim }
+    }
+
+    #[inline(always)]
+    pub fn point(&self, at: usize) -> &'a [F] {
+        &self.points[at * self.dim..][..self.dim]
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+}
+
+/// How many of `queries` to give each task: whole tiles, and several tasks for each thread.
+pub fn task_size(queries: usize) -> usize {
+    (queries / (8 * rayon::current_num_threads())).clamp(1, 1024).next_multiple_of(MAX_LANES)
+}
+
+/// The working memory of one task whose queries have at most `pairs` pairs each.
+pub fn task_bytes<F: Real>(dim: usize, pairs: usize) -> usize {
+    let keeper = MAX_LANES * Best::<F>::bytes(pairs);
+    keeper + Batch::<F>::bytes(pairs) + dim * MAX_LANES * size_of::<F>() + (64 << 10)
+}
+
+/// Searches for `queries` on this thread, `per_tile` at a time or as many as there are lanes.
+pub fn run<F: Real>(
+    job: &Job<F>,
+    queries: Rows<F>,
+    per_tile: usize,
+    walk: &mut impl Walk<F>,
+    sink: &Sink<F>,
+) -> Work {
+    dispatch!(simd => {
+        let (mut tile, mut batch) = (Tile::new(simd, job), Batch::default());
+        let per_tile = per_tile.min(tile.width());
+        for start in (0..queries.len()).step_by(per_tile) {
+            tile.load(queries.slice(start..queries.len().min(start + per_tile)));
+            walk.walk(&mut tile, start);
+            tile.emit(&mut batch, sink);
+        }
+        batch.flush(sink);
+        tile.work
+    })
+}
+
+/// Writes `points` across `lanes`, an axis to a vector. Spare lanes repeat the last point.
+#[inline(always)]
+pub fn transpose<S: Simd, F: Real>(points: &[F], lanes: &mut [Lanes<S, F>]) {
+    let dim = lanes.len();
+    for lane in 0..Lanes::<S, F>::LEN {
+        let point = &points[(lane * dim).min(points.len() - dim)..][..dim];
+        for (axis, &value) in lanes.iter_mut().zip(point) {
+            axis[lane] = value;
+        }
+    }
+}
+
+pub struct Tile<'a, S: Simd, F: Real> {
+    pub simd: S,
+    /// The queries' coordinates, an axis to a vector.
+    pub axes: Vec<Lanes<S, F>>,
+    pub goal: Goal<F>,
+    pub work: Work,
+    job: &'a Job<'a, F>,
+    queries: Rows<'a, F>,
+    /// The row that each lane must leave out.
+    own_rows: Lanes<S, F>,
+    /// The greatest signed square that each lane may still need; see [`Goal::limit_factor`].
+    limits: Lanes<S, F>,
+    limit_factor: F,
+    /// Has only the sign bit of a signed square.
+    sign: Lanes<S, F>,
+    keeper: Keeper<S, F>,
+}
+
+impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
+    #[inline(always)]
+    fn new(simd: S, job: &'a Job<'a, F>) -> Self {
+        let (zero, dim) = (splat(simd, F::ZERO), job.dim());
+        Self {
+            simd,
+            axes: vec![zero; dim],
+            goal: job.goal,
+            work: Work::default(),
+            job,
+            queries: Rows { points: &[], rows: &[], dim },
+            own_rows: splat(simd, F::carrying(NO_ROW)),
+            limits: zero,
+            limit_factor: job.goal.limit_factor(dim),
+            sign: if job.goal.far { -zero } else { zero },
+            keeper: Keeper::new(simd, job),
+        }
+    }
+
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        Lanes::<S, F>::LEN
+    }
+
+    /// The queries in the lanes, spare lanes aside.
+    #[inline(always)]
+    pub fn queries(&self) -> Rows<'a, F> {
+        self.queries
+    }
+
+    #[inline(always)]
+    fn load(&mut self, queries: Rows<'a, F>) {
+        self.queries = queries;
+        transpose::<S, F>(queries.points, &mut self.axes);
+        if self.job.distinct {
+            for lane in 0..self.width() {
+                self.own_rows[lane] = F::carrying(queries.rows[lane.min(queries.len() - 1)]);
+            }
+        }
+        self.keeper.clear(self.simd, &self.goal);
+        self.tighten();
+    }
+
+    #[inline(always)]
+    fn tighten(&mut self) {
+        let thresholds = self.keeper.thresholds(self.simd, &self.goal);
+        self.limits = thresholds * thresholds * self.limit_factor + F::TINY;
+    }
+
+    /// Negates squares if far ones are wanted, so that less is always better.
+    #[inline(always)]
+    pub fn signed(&self, squares: Lanes<S, F>) -> Lanes<S, F> {
+        SimdFloat::from_bits(squares.to_bits() ^ self.sign.to_bits())
+    }
+
+    /// Whether any lane may need a target whose signed square is at least `best`.
+    #[inline(always)]
+    pub fn wants(&self, best: Lanes<S, F>) -> bool {
+        best.simd_le(self.limits).any_true()
+    }
+
+    /// The same for a bound on the distance: from below, or from above if far ones are wanted.
+    #[inline(always)]
+    pub fn wants_distance(&self, bound: Lanes<S, F>) -> bool {
+        let bound = bound.max(F::ZERO);
+        self.wants(self.signed(bound * bound))
+    }
+
+    /// Whether the tile only counts, so that [`take_whole`](Self::take_whole) is worth trying.
+    #[inline(always)]
+    pub fn counts(&self) -> bool {
+        matches!(self.keeper, Keeper::Counts(_))
+    }
+
+    /// Counts a group of `size` targets, whose signed squares lie between `best` and `worst`,
+    /// without scanning it, if each lane takes all of it or none.
+    #[inline(always)]
+    pub fn take_whole(&mut self, best: Lanes<S, F>, worst: Lanes<S, F>, size: usize) -> bool {
+        let square = self.goal.radius * self.goal.radius;
+        let factor = self.limit_factor - F::from_f64(2.0 * slack::<F>(self.axes.len()));
+        let (all, some) = (worst.simd_le(square * factor - F::TINY), best.simd_le(self.limits));
+        let settled = (some & !all).all_false();
+        if settled {
+            self.keeper.count(all.to_bitmask(), size as u32);
+        }
+        settled
+    }
+
+    /// How many of a run of equal targets, in order of row, can matter.
+    #[inline(always)]
+    pub fn duplicates_needed(&self) -> usize {
+        self.goal.k.map_or(usize::MAX, |k| k + usize::from(self.job.distinct))
+    }
+
+    /// Offers `targets`, and returns each lane's least signed square among them.
+    #[inline(always)]
+    pub fn scan(&mut self, targets: Rows<F>) -> Lanes<S, F> {
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                self.work.distances += (targets.len() * self.width()) as u64;
+                let (mut best, mut rest) = (splat(self.simd, F::INFINITY), targets);
+                // As many targets at once as there are registers for their sums.
+                if size_of::<F>() == 4 {
+                    self.scan_blocks::<8>(&mut rest, &mut best);
+                } else {
+                    self.scan_blocks::<4>(&mut rest, &mut best);
+                }
+                self.scan_blocks::<1>(&mut rest, &mut best);
+                best
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn scan_blocks<const N: usize>(&mut self, rest: &mut Rows<F>, best: &mut Lanes<S, F>) {
+        while rest.len() >= N {
+            let mut block = squares::<S, F, N>(self.simd, &self.axes, rest.points);
+            if self.goal.far {
+                for square in &mut block {
+                    *square = -*square;
+                }
+            }
+            let mut least = block[0];
+            for &square in &block[1..] {
+                least = least.min(square);
+            }
+            *best = best.min(least);
+            if self.wants(least) {
+                let mut wanted = 0;
+                for (at, &square) in block.iter().enumerate() {
+                    wanted |= u64::from(self.wants(square)) << at;
+                }
+                for at in ones(wanted) {
+                    self.offer(rest, at, block[at % N]);
+                }
+                self.tighten();
+            }
+            *rest = rest.slice(N..rest.len());
+        }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, targets: &Rows<F>, at: usize, signed_squares: Lanes<S, F>) {
+        let (row, passed) = (targets.rows[at], signed_squares.simd_le(self.limits));
+        let own = self.own_rows.to_bits().simd_eq(splat(self.simd, F::carrying(row)).to_bits());
+        let mut distances = signed_squares.abs().sqrt();
+        let wide = self.axes.len() > NARROW;
+        if wide {
+            distances = self.references(targets.point(at), distances, passed);
+        }
+        self.keeper.offer(&self.goal, row, distances, passed, own);
+        if wide {
+            self.tighten();
+        }
+    }
+
+    /// Replaces the `passed` lanes of `distances` by their reference values.
+    #[inline(always)]
+    fn references(
+        &self,
+        target: &[F],
+        mut distances: Lanes<S, F>,
+        passed: Mask<S, F>,
+    ) -> Lanes<S, F> {
+        for lane in ones(passed.to_bitmask()) {
+            distances[lane] =
+                distance(self.simd, self.queries.point(lane.min(self.queries.len() - 1)), target);
+        }
+        distances
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, batch: &mut Batch<F>, sink: &Sink<F>) {
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                if let (Keeper::Counts(counts), true) = (&mut self.keeper, self.job.distinct) {
+                    for (lane, &row) in self
+                        .queries
+                        .rows
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, row)| (**row as usize) < self.job.targets.len())
+                    {
+                        let own = distance(
+                            self.simd,
+                            self.queries.point(lane),
+                            self.job.targets.row(row as usize),
+                        );
+                        counts[lane] -= u32::from(self.goal.admits(own));
+                    }
+                }
+                self.keeper.emit(&self.goal, self.queries.rows, batch, sink);
+            },
+        );
+    }
+}
