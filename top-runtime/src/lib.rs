@@ -24,6 +24,8 @@ mod plan;
 mod points;
 mod relation;
 mod report;
+#[doc(hidden)]
+pub mod route;
 mod search;
 mod seeds;
 mod simd;
@@ -49,6 +51,7 @@ pub use seeds::kmeans_seeds;
 pub use simd::instruction_set;
 pub use space::{Euclidean, Space};
 pub use sums::Totals;
+pub use top_macros::top_problem;
 
 #[cfg(feature = "io")]
 pub mod io;

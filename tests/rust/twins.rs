@@ -1,0 +1,1 @@
+//! Each example in Rust gives what its `.top` form gives.
