@@ -28,7 +28,7 @@ fn a_users_own_closest_passes_through() {
         let mut order = Vec::new();
         while let Some(next) = closest(&values, 10) {
             order.push(next);
-            values = values.into_iter().filter(|&value| value != next).collect();
+            values.retain(|&value| value != next);
         }
         Ok((order, within(a, b)?))
     }
