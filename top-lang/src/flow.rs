@@ -59,6 +59,13 @@ pub struct Relation {
     pub inputs: Vec<VarId>,
 }
 
+impl Relation {
+    /// Whether a change of `var` leaves it stale.
+    pub fn depends_on(&self, var: VarId) -> bool {
+        var == self.query || var == self.target || self.inputs.contains(&var)
+    }
+}
+
 /// Which sets a loop updates while it reads a relation: the paper's five categories.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
@@ -102,6 +109,13 @@ pub struct Facts<S> {
     pub loops: Vec<LoopFacts<S>>,
     /// Every read of it, in the order of the program's text.
     pub reads: Vec<Read<S>>,
+}
+
+/// The facts of a relation that nothing reads.
+impl<S> Default for Facts<S> {
+    fn default() -> Self {
+        Self { category: Category::Static, loops: Vec::new(), reads: Vec::new() }
+    }
 }
 
 /// An outermost loop that reads a relation.
@@ -209,16 +223,13 @@ impl<'a, S: Clone> Graph<'a, S> {
     }
 
     fn node(&mut self, node: &'a Node<S>, here: usize) -> usize {
-        let Relation { id, query, target, inputs } = self.relation;
         match node {
-            Node::Update(var, _) | Node::Assign(var)
-                if var == query || var == target || inputs.contains(var) =>
-            {
+            Node::Update(var, _) | Node::Assign(var) if self.relation.depends_on(*var) => {
                 let next = self.point(&[]);
                 self.outdated.push(next);
                 next
             }
-            Node::Read(read, at) if read == id => {
+            Node::Read(read, at) if *read == self.relation.id => {
                 self.reads.push((here, at));
                 self.point(&[])
             }

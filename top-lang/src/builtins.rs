@@ -1,0 +1,250 @@
+//! The table of everything that a spec can call without declaring it.
+
+use Expects::{Any, Cell, Column, Float, Graph, Int, Points, Relation, Stream, Strings};
+
+use crate::program::{Constraint, Element, Math, Reduction, Rows, Search, Type};
+
+/// A built-in name, how it is called, and what it stands for.
+#[derive(Debug)]
+pub struct Builtin<M> {
+    /// Its name in a spec.
+    pub name: &'static str,
+    /// The name and type of each parameter.
+    pub parameters: &'static [(&'static str, Expects)],
+    /// How many of the first parameters need an argument.
+    pub required: usize,
+    /// What it stands for.
+    pub meaning: M,
+}
+
+/// What an argument must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the type of its name")]
+pub enum Expects {
+    Int,
+    Float,
+    Points,
+    Column,
+    Strings,
+    Graph,
+    Cell,
+    Stream,
+    Relation,
+    /// Whatever the rule for the built-in's meaning allows.
+    Any,
+}
+
+impl Expects {
+    pub(crate) fn ty(self) -> Type {
+        match self {
+            Int => Type::INT,
+            Float => Type::FLOAT,
+            Points => Type::POINTS,
+            Column => Type::COLUMN,
+            Strings => Type::STRINGS,
+            Graph => Type::Graph,
+            Cell => Type::Cell,
+            Stream => Type::Stream,
+            Relation => Type::Pairs(Rows::Counted),
+            Any => Type::Unknown,
+        }
+    }
+}
+
+/// What a call in an expression stands for.
+#[derive(Debug)]
+pub enum Meaning {
+    /// Arithmetic on each value, and the type that it gives.
+    Math(Math, Gives),
+    /// A reduction over rows.
+    Reduce(Reduction),
+    /// A library function, and its type.
+    Function(Function, Type),
+}
+
+/// The type of a math function's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gives {
+    /// A float.
+    Float,
+    /// An int.
+    Int,
+    /// An int if all its arguments are.
+    Same,
+}
+
+/// The library functions, and the ones that other syntax stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    /// `a[rows]`
+    Select,
+    /// `a[mask]`
+    Filter,
+    /// The first operand, which must have as many rows as the second.
+    Tie,
+    /// The number of rows of a variable.
+    Len,
+    /// `dot(a, b)`
+    Dot,
+    /// `concat(a, ...)`
+    Concat,
+    /// `kmeans_seeds(data, k, seed, weights)`
+    KmeansSeeds,
+    /// `moved(set)`
+    Moved,
+    /// One that is checked, but that the runtime lacks.
+    Unsupported(&'static str),
+}
+
+impl Function {
+    /// Its name in `top_runtime::array`, if it takes lazy arrays and gives one.
+    pub fn on_arrays(self) -> Option<&'static str> {
+        match self {
+            Self::Select => Some("select"),
+            Self::Filter => Some("filter"),
+            Self::Tie => Some("tie"),
+            Self::Dot => Some("dot"),
+            Self::Concat => Some("concat"),
+            Self::Len | Self::KmeansSeeds | Self::Moved | Self::Unsupported(_) => None,
+        }
+    }
+}
+
+/// A built-in distance.
+pub type Distance = Builtin<Measure>;
+
+/// What a distance applies to.
+#[derive(Debug)]
+pub struct Measure {
+    /// The type of the sets.
+    pub sets: Type,
+    /// The runtime's `Space` for it, if there is one.
+    pub space: Option<&'static str>,
+}
+
+type Parameters = &'static [(&'static str, Expects)];
+
+const fn builtin<M>(name: &'static str, parameters: Parameters, meaning: M) -> Builtin<M> {
+    Builtin { name, parameters, required: parameters.len(), meaning }
+}
+
+impl<M> Builtin<M> {
+    const fn requiring(mut self, required: usize) -> Self {
+        self.required = required;
+        self
+    }
+}
+
+macro_rules! math {
+    ($name:ident($x:ident) = $method:ident -> $gives:ident) => {
+        math!($name, &[(stringify!($x), Any)], $method, |x, _| f64::$method(x), $gives)
+    };
+    ($name:ident($x:ident, $y:ident) = $method:ident -> $gives:ident) => {
+        math!($name, &[(stringify!($x), Any), (stringify!($y), Any)], $method, f64::$method, $gives)
+    };
+    ($name:ident, $parameters:expr, $method:ident, $apply:expr, $gives:ident) => {{
+        let math = Math { method: stringify!($method), apply: $apply };
+        builtin(stringify!($name), $parameters, Meaning::Math(math, Gives::$gives))
+    }};
+}
+
+const fn reduction(name: &'static str, reduction: Reduction) -> Builtin<Meaning> {
+    let parameters =
+        &[("values", Any), ("by", Any), ("weights", Any), ("else", Any), ("groups", Int)];
+    builtin(name, parameters, Meaning::Reduce(reduction)).requiring(1)
+}
+
+const fn unsupported(name: &'static str, parameters: Parameters, ty: Type) -> Builtin<Meaning> {
+    builtin(name, parameters, Meaning::Function(Function::Unsupported(name), ty))
+}
+
+const SEEDING: Parameters = &[("data", Points), ("k", Int), ("seed", Int), ("weights", Column)];
+
+/// What an expression can call. `min` and `max` reduce one argument, and compare two.
+pub static FUNCTIONS: &[Builtin<Meaning>] = &[
+    reduction("sum", Reduction::Sum),
+    reduction("mean", Reduction::Mean),
+    reduction("count", Reduction::Count),
+    reduction("min", Reduction::Min),
+    reduction("max", Reduction::Max),
+    reduction("argmin", Reduction::Argmin),
+    reduction("argmax", Reduction::Argmax),
+    reduction("median", Reduction::Median),
+    reduction("mode", Reduction::Mode),
+    math!(min(a, b) = min -> Same),
+    math!(max(a, b) = max -> Same),
+    math!(abs(x) = abs -> Same),
+    math!(floor(x) = floor -> Same),
+    math!(ceil(x) = ceil -> Same),
+    math!(round(x) = round -> Same),
+    math!(int(x) = trunc -> Int),
+    math!(sqrt(x) = sqrt -> Float),
+    math!(cbrt(x) = cbrt -> Float),
+    math!(exp(x) = exp -> Float),
+    math!(exp_m1(x) = exp_m1 -> Float),
+    math!(ln(x) = ln -> Float),
+    math!(ln_1p(x) = ln_1p -> Float),
+    math!(log2(x) = log2 -> Float),
+    math!(log10(x) = log10 -> Float),
+    math!(sin(x) = sin -> Float),
+    math!(cos(x) = cos -> Float),
+    math!(tan(x) = tan -> Float),
+    math!(asin(x) = asin -> Float),
+    math!(acos(x) = acos -> Float),
+    math!(atan(x) = atan -> Float),
+    math!(tanh(x) = tanh -> Float),
+    math!(atan2(y, x) = atan2 -> Float),
+    math!(hypot(a, b) = hypot -> Float),
+    builtin("dot", &[("a", Points), ("b", Points)], Meaning::Function(Function::Dot, Type::COLUMN)),
+    builtin("concat", &[], Meaning::Function(Function::Concat, Type::Unknown)),
+    builtin("moved", &[("set", Points)], Meaning::Function(Function::Moved, Type::FLOAT)),
+    builtin("kmeans_seeds", SEEDING, Meaning::Function(Function::KmeansSeeds, Type::POINTS))
+        .requiring(3),
+    unsupported("kmedian_seeds", SEEDING, Type::POINTS).requiring(3),
+    unsupported("identity", &[("like", Points)], Type::Transform),
+    unsupported("rigid_fit", &[("from", Any), ("onto", Any), ("weights", Any)], Type::Transform)
+        .requiring(2),
+    unsupported("normal", &[("points", Points), ("by", Any)], Type::POINTS).requiring(1),
+    unsupported("components", &[("pairs", Relation)], Type::Column(Element::Int, Rows::Counted)),
+    unsupported(
+        "coreset",
+        &[("data", Stream), ("k", Int), ("eps", Float), ("seed", Int)],
+        Type::POINTS,
+    ),
+    unsupported("lowercase", &[("text", Strings)], Type::STRINGS),
+    unsupported("trim", &[("text", Strings)], Type::STRINGS),
+];
+
+/// What `relation` can name. With `within:`, `closest` is [`Search::ClosestWithin`].
+pub static RELATIONS: &[Builtin<Search>] = &[
+    builtin("closest", &[("k", Int), ("within", Float)], Search::Closest).requiring(1),
+    builtin("farthest", &[("k", Int)], Search::Farthest),
+    builtin("within", &[("r", Float)], Search::Within),
+    builtin("beyond", &[("r", Float)], Search::Beyond),
+    builtin("lower_bound", &[], Search::LowerBound),
+    builtin("upper_bound", &[], Search::UpperBound),
+];
+
+/// What `constraint` can name, besides `memory <=` and `where`.
+pub static CONSTRAINTS: &[Builtin<Constraint>] = &[
+    builtin("distinct", &[], Constraint::Distinct),
+    builtin("paired", &[], Constraint::Paired),
+    builtin("periodic", &[("cell", Cell)], Constraint::Periodic),
+];
+
+const ON_POINTS: Measure = Measure { sets: Type::POINTS, space: None };
+
+/// What `distance` can name, besides a declared `metric`.
+pub static DISTANCES: &[Distance] = &[
+    builtin("euclidean", &[], Measure { sets: Type::POINTS, space: Some("Euclidean") }),
+    builtin("manhattan", &[], ON_POINTS),
+    builtin("chebyshev", &[], ON_POINTS),
+    builtin("minkowski", &[("p", Float)], ON_POINTS),
+    builtin("squared_euclidean", &[], ON_POINTS),
+    builtin("cosine", &[], ON_POINTS),
+    builtin("haversine", &[], ON_POINTS),
+    builtin("hamming", &[], ON_POINTS),
+    builtin("jaccard", &[], ON_POINTS),
+    builtin("levenshtein", &[], Measure { sets: Type::STRINGS, space: None }),
+    builtin("path_length", &[("graph", Graph)], Measure { sets: Type::NODES, space: None }),
+];

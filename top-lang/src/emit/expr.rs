@@ -1,0 +1,255 @@
+//! Expressions, in the three forms that the runtime takes: owned, borrowed, and as a lazy array.
+
+use proc_macro2::{Ident, Literal, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+
+use super::{Emitter, column_type, formula, names, operand, scalar_type};
+use crate::builtins::Function;
+use crate::program::{Element, Expr, Field, Kind, Reduce, Route, Rows, Side, Type, VarId};
+
+/// An owned copy of a parameter, which is borrowed unless it is a scalar.
+pub(super) fn copy_of_parameter(name: &Ident, ty: &Type) -> TokenStream {
+    match ty {
+        Type::Points(_) => quote!(#name.view().into_owned()),
+        Type::Column(..) => quote!(#name.to_vec()),
+        _ => quote!(#name),
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn variable(&self, var: VarId) -> &Ident {
+        &self.locals.variables[var.0]
+    }
+
+    /// Whether the Rust variable is a reference to the caller's value.
+    fn is_reference(&self, var: VarId) -> bool {
+        let variable = &self.problem.variables[var.0];
+        var.0 < self.problem.parameters.len() && !variable.is_mutated && !variable.ty.is_scalar()
+    }
+
+    /// The Rust variable that owns the expression's value, if there is one.
+    pub(super) fn owner(&self, expr: &Expr) -> Option<&Ident> {
+        match expr.kind {
+            Kind::Var(var) if !self.is_reference(var) => Some(self.variable(var)),
+            Kind::Pairs(id) => Some(&self.locals.pairs[id.0]),
+            _ => None,
+        }
+    }
+
+    pub(super) fn borrow_variable(&self, var: VarId) -> TokenStream {
+        let name = self.variable(var);
+        if self.is_reference(var) { quote!(#name) } else { quote!(&#name) }
+    }
+
+    /// The value where it lies, with no copy: a variable, a field, or else a temporary.
+    fn place(&self, expr: &Expr) -> TokenStream {
+        match (&expr.kind, expr.operands.first()) {
+            (Kind::Var(var), _) => self.variable(*var).to_token_stream(),
+            (Kind::Pairs(id), _) => self.locals.pairs[id.0].to_token_stream(),
+            (Kind::Member(position), Some(call @ Expr { ty: Type::Results(id), .. })) => {
+                let (results, field) = (self.place(call), &self.items[*id].results[*position]);
+                quote!(#results.#field)
+            }
+            _ => operand(self.value(expr)),
+        }
+    }
+
+    /// The value as a parameter takes it: a reference, unless it is a scalar.
+    pub(super) fn borrow(&self, expr: &Expr) -> TokenStream {
+        let place = self.place(expr);
+        match expr.variable() {
+            _ if expr.ty.is_scalar() => place,
+            Some(var) => self.borrow_variable(var),
+            None => quote!(&#place),
+        }
+    }
+
+    /// A scalar as an `f64`.
+    pub(super) fn number(&self, expr: &Expr) -> TokenStream {
+        let value = operand(self.value(expr));
+        match (&expr.kind, expr.ty.element()) {
+            (Kind::Literal(number), _) => formula::float(*number),
+            (_, Some(Element::Float)) => value,
+            (_, Some(Element::Bool)) => quote!(f64::from(#value)),
+            _ => quote!(#value as f64),
+        }
+    }
+
+    /// The value, owned.
+    pub(super) fn value(&self, expr: &Expr) -> TokenStream {
+        if expr.is_lazy() {
+            return store(self.array(expr), &expr.ty);
+        }
+        match (&expr.kind, &expr.operands[..]) {
+            (Kind::Literal(value), _) => literal(*value, &expr.ty),
+            (Kind::Var(var), _) if self.is_reference(*var) => copy_of_parameter(self.variable(*var), &expr.ty),
+            (Kind::Var(_) | Kind::Pairs(_) | Kind::Member(_), _) => {
+                let place = self.place(expr);
+                let is_temporary = expr.operands.first().is_some_and(|base| base.variable().is_none());
+                if expr.ty.is_scalar() || is_temporary { place } else { quote!(#place.clone()) }
+            }
+            (Kind::EmptyTable, _) if let Type::Table(columns) = &expr.ty => {
+                let columns = columns.iter();
+                quote!(Table::new(&[#(#columns),*]))
+            }
+            (Kind::Formula(formula), _) => self.scalar_formula(formula, expr),
+            (Kind::If, [test, then, otherwise]) => {
+                let (a, b, c) = (operand(self.value(test)), self.value(then), self.value(otherwise));
+                let (right, left) = (operand(b.clone()), operand(c.clone()));
+                match (&expr.ty, &then.kind, &otherwise.kind) {
+                    (&Type::BOOL, _, Kind::Literal(0.0)) => quote!(#a && #right),
+                    (&Type::BOOL, Kind::Literal(1.0), _) => quote!(#a || #left),
+                    _ => quote!(if #a { #b } else { #c }),
+                }
+            }
+            (Kind::Convert, [scalar]) if scalar.ty.is_scalar() => self.number(scalar),
+            (Kind::Convert, [point]) => self.value(point),
+            (Kind::Function(function), operands) => self.function_value(*function, operands),
+            (Kind::Call(id), arguments) => {
+                let (function, parameters) = (&self.items[*id].function, &self.program[*id].parameters);
+                let arguments = arguments.iter().zip(parameters).map(|(argument, parameter)| {
+                    match parameter.default {
+                        Some(_) => optional(argument, |argument| self.borrow(argument)),
+                        None => self.borrow(argument),
+                    }
+                });
+                quote!(#function::<F>(#(#arguments),*)?)
+            }
+            (other, _) => unreachable!("{other:?} is rewritten or not supported"),
+        }
+    }
+
+    fn function_value(&self, function: Function, operands: &[Expr]) -> TokenStream {
+        let first = self.place(&operands[0]);
+        match (function, operands) {
+            (Function::Len, _) => quote!(#first.len() as i64),
+            (Function::Moved, _) => quote!(#first.moved()),
+            (Function::KmeansSeeds, [data, k, seed, weights]) => {
+                let (data, k, seed) = (self.borrow(data), self.value(k), self.value(seed));
+                let weights = optional(weights, |weights| self.array(weights));
+                quote!(array::kmeans_seeds(#data, #k, #seed, #weights)?)
+            }
+            _ => unreachable!("{function:?} gives an array or is not supported"),
+        }
+    }
+
+    /// The value as a lazy array.
+    pub(super) fn array(&self, expr: &Expr) -> TokenStream {
+        if !expr.is_lazy() {
+            return self.array_over_stored(expr);
+        }
+        match (&expr.kind, &expr.operands[..]) {
+            (Kind::Field(field), [pairs]) => {
+                let (name, pairs) = (self.program.sources.excerpt(pairs.span), self.borrow(pairs));
+                let field = names::ident(plural(*field));
+                quote!(Array::#field(#name, #pairs))
+            }
+            (Kind::Streamed(field), _) => {
+                let field = format_ident!("streamed_{}", plural(*field));
+                quote!(Array::#field())
+            }
+            (Kind::Formula(formula), _) => self.array_formula(formula, expr),
+            (Kind::Convert, [ints]) => self.array(ints),
+            (Kind::If, [test, then, otherwise]) => {
+                let (test, then, otherwise) = (self.value(test), self.array(then), self.array(otherwise));
+                quote!(if #test { #then } else { #otherwise })
+            }
+            (Kind::Member(position), [table]) => {
+                let (table, position) = (self.place(table), Literal::usize_unsuffixed(*position));
+                quote!(#table.array(#position))
+            }
+            (Kind::Function(function), operands) if let Some(name) = function.on_arrays() => {
+                let (name, operands) = (names::ident(name), operands.iter().map(|o| self.array(o)));
+                match function {
+                    Function::Concat => quote!(array::#name([#(#operands),*])?),
+                    _ => quote!(array::#name(#(#operands),*)?),
+                }
+            }
+            (Kind::Reduce(reduce), _) => self.reduce(*reduce, expr),
+            (other, _) => unreachable!("{other:?} is not lazy"),
+        }
+    }
+
+    fn array_over_stored(&self, expr: &Expr) -> TokenStream {
+        let name = self.program.sources.excerpt(expr.span);
+        let is_kept = expr.variable().is_some()
+            || matches!(expr.kind, Kind::Member(_)) && expr.operands[0].variable().is_some();
+        let value = if is_kept { self.borrow(expr) } else { self.value(expr) };
+        match expr.ty {
+            Type::Points(Rows::One) => quote!(Array::points(#name, #value).repeated()),
+            Type::Points(_) => quote!(Array::points(#name, #value)),
+            Type::Column(..) => quote!(Array::column(#name, #value)),
+            _ if matches!(expr.kind, Kind::Literal(_)) => {
+                let value = self.number(expr);
+                quote!(Array::scalar(#value))
+            }
+            _ => quote!(Array::scalar(#value)),
+        }
+    }
+
+    fn reduce(&self, reduce: Reduce, expr: &Expr) -> TokenStream {
+        let [values, weights, by, groups, fallback] = expr.parts();
+        let reduction = format_ident!("{}", format!("{:?}", reduce.reduction));
+        let (reduction, weights) = (quote!(Reduction::#reduction), optional(weights, |w| self.array(w)));
+        let reduced = match reduce.route {
+            Route::Rows => {
+                let groups = by.given().map_or(quote!(Groups::All), |by| {
+                    let (by, groups) = (self.array(by), self.value(groups));
+                    quote!(Groups::By(#by, #groups))
+                });
+                let values = self.array(values);
+                quote!(array::reduce(#reduction, #values, #weights, #groups)?)
+            }
+            Route::Streamed(relation, side) => {
+                let (values, relation) = (self.array(values), self.relation(relation));
+                let per = match side {
+                    None => quote!(Per::Relation),
+                    Some(Side::Query) => quote!(Per::Query),
+                    Some(Side::Target) => quote!(Per::Target),
+                };
+                quote!(array::reduce_pairs(#reduction, #values, #weights, #relation, #per)?)
+            }
+            Route::Incremental(relation) => {
+                let (values, relation) = (self.borrow(values), self.relation(relation));
+                quote!(array::reduce_by_target(#reduction, #values, #weights, #relation)?)
+            }
+        };
+        match fallback.given().map(|fallback| self.array(fallback)) {
+            None => quote!(#reduced.finish()?),
+            Some(set) if reduce.keeps => quote!(#reduced.or_keep(#set)?),
+            Some(fallback) => quote!(#reduced.or(#fallback)?),
+        }
+    }
+}
+
+fn store(array: TokenStream, ty: &Type) -> TokenStream {
+    let (method, element) = match ty {
+        Type::Scalar(element) => (quote!(into_scalar), scalar_type(*element)),
+        Type::Column(element, _) => (quote!(into_column), column_type(*element)),
+        _ => (quote!(into_points), quote!(F)),
+    };
+    let array = operand(array);
+    quote!(#array.#method::<#element>()?)
+}
+
+fn optional(argument: &Expr, print: impl FnOnce(&Expr) -> TokenStream) -> TokenStream {
+    argument.given().map(print).map_or(quote!(None), |given| quote!(Some(#given)))
+}
+
+fn literal(value: f64, ty: &Type) -> TokenStream {
+    match ty.element() {
+        Some(Element::Bool) => (value != 0.0).to_token_stream(),
+        Some(Element::Float) => formula::float(value),
+        _ if value.abs() <= f64::from(i32::MAX) => Literal::i64_unsuffixed(value as i64).to_token_stream(),
+        _ => Literal::i64_suffixed(value as i64).to_token_stream(),
+    }
+}
+
+fn plural(field: Field) -> &'static str {
+    match field {
+        Field::Row(Side::Query) => "queries",
+        Field::Row(Side::Target) => "targets",
+        Field::Distance => "distances",
+        Field::Path => unreachable!("graphs are not supported"),
+    }
+}

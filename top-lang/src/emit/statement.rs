@@ -1,0 +1,103 @@
+//! Parameters and statements.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::{Emitter, scalar_type};
+use crate::program::{Action, Expr, Kind, Statement, Type};
+
+impl Emitter<'_> {
+    /// Fills in defaults, and copies the parameters that the problem changes.
+    pub(super) fn parameters(&self) -> TokenStream {
+        let mut prologue = TokenStream::new();
+        for parameter in &self.problem.parameters {
+            let (name, variable) = (self.variable(parameter.var), &self.problem.variables[parameter.var.0]);
+            prologue.extend(parameter.default.as_ref().map(|default| {
+                let value = self.borrow(default);
+                match default.kind {
+                    Kind::Literal(_) | Kind::Var(_) => quote!(let #name = #name.unwrap_or(#value);),
+                    _ => quote!(let #name = if let Some(given) = #name { given } else { #value };),
+                }
+            }));
+            if variable.is_mutated {
+                let copy = super::expr::copy_of_parameter(name, &variable.ty);
+                prologue.extend(quote!(let mut #name = #copy;));
+            }
+        }
+        prologue
+    }
+
+    pub(super) fn block(&self, statements: &[Statement]) -> TokenStream {
+        statements.iter().map(|statement| self.statement(statement)).collect()
+    }
+
+    fn statement(&self, Statement { action, values, .. }: &Statement) -> TokenStream {
+        let value = || self.value(&values[0]);
+        match action {
+            Action::Let(var) => {
+                let (name, value) = (self.variable(*var), value());
+                let mutable = self.problem.variables[var.0].is_mutated.then(|| quote!(mut));
+                // A literal alone would leave rustc to guess `i32`.
+                let ty = values[0].ty.element().filter(|_| values[0].ty.is_scalar()).map(scalar_type);
+                let ty = ty.into_iter();
+                quote!(let #mutable #name #(: #ty)* = #value;)
+            }
+            Action::Assign(var) if values[0].variable() == Some(*var) => {
+                let name = self.variable(*var);
+                quote!(let _ = &mut #name;)
+            }
+            Action::Assign(var) => {
+                let (name, value) = (self.variable(*var), value());
+                match values[0].is_lazy() && !values[0].ty.is_scalar() {
+                    // The arrays that borrow the old value must be gone before it is replaced.
+                    true => quote!(let next = #value; #name = next;),
+                    false => quote!(#name = #value;),
+                }
+            }
+            Action::Update(set) => {
+                let (name, value) = (self.variable(*set), value());
+                quote!(let next = #value; #name.update(next)?;)
+            }
+            Action::Repeat(body) => {
+                let (limit, body) = (value(), self.block(body));
+                quote!({
+                    let mut rounds = Rounds::new(#limit)?;
+                    while rounds.begin() { #body }
+                })
+            }
+            Action::Until => {
+                let test = value();
+                quote!(if rounds.until(#test) { break; })
+            }
+            Action::Record(table) => {
+                let (name, row) = (self.variable(*table), values.iter().map(|v| self.number(v)));
+                quote!(#name.push(&[#(#row),*]);)
+            }
+            Action::Search(id) => {
+                let (pairs, relation) = (&self.locals.pairs[id.0], self.relation(*id));
+                let declare = (!self.searched_in_loops.contains(id)).then(|| quote!(let));
+                quote!(#declare #pairs = #relation.pairs()?;)
+            }
+            Action::Return => self.results(values),
+        }
+    }
+
+    /// Variables come last, so that each can move into its field once nothing else needs it.
+    fn results(&self, values: &[Expr]) -> TokenStream {
+        let names = &self.items[self.id];
+        let (mut computed, mut moved) = (Vec::new(), Vec::new());
+        for (position, (field, value)) in names.results.iter().zip(values).enumerate() {
+            let is_last_use = !values[position + 1..].contains(value);
+            match self.owner(value).filter(|_| is_last_use || matches!(value.ty, Type::Scalar(_))) {
+                Some(name) if name == field => moved.push(quote!(#field)),
+                Some(name) => moved.push(quote!(#field: #name)),
+                None => {
+                    let value = self.value(value);
+                    computed.push(quote!(#field: #value));
+                }
+            }
+        }
+        let results = &names.results_struct;
+        quote!(Ok(#results { #(#computed,)* #(#moved,)* }))
+    }
+}

@@ -1,0 +1,73 @@
+//! The analysis of a problem, in words.
+
+use crate::flow::Category;
+use crate::program::{Action, Kind, Problem, Program, RelationId, Route, Statement, VarId};
+
+impl Program {
+    /// The problem's tuple, and for each relation its category with the lines that decide it.
+    pub fn explain(&self, problem: &Problem) -> Vec<String> {
+        let Some(tuple) = &problem.tuple else {
+            return vec!["no tuple of its own".to_owned()];
+        };
+        let name = |set: VarId| &problem.variables[set.0].name;
+        let mut lines = vec![
+            format!("query      {}", name(tuple.query)),
+            format!("target     {}", name(tuple.target)),
+            format!("distance   {}", self.sources.excerpt(tuple.distance.span)),
+        ];
+        for constraint in &tuple.constraints {
+            lines.push(self.sources.excerpt(constraint.span));
+        }
+        for (id, relation) in tuple.relations.iter().enumerate() {
+            lines.push(format!("relation   {} = {}", relation.name, self.sources.excerpt(relation.span)));
+            let facts = self.why_category(problem, RelationId(id)).into_iter();
+            let reads = self.how_read(problem, RelationId(id));
+            lines.extend(facts.chain(reads).map(|line| format!("  {line}")));
+        }
+        lines
+    }
+
+    fn why_category(&self, problem: &Problem, id: RelationId) -> Vec<String> {
+        let facts = &problem.relations()[id.0].facts;
+        let line = |span| self.sources.line(span);
+        let category = facts.category;
+        let mut lines = vec![format!("category {}: {}", category.number(), category.meaning())];
+        if category == Category::Static {
+            lines.push("no loop both reads it and updates one of its sets".to_owned());
+        }
+        for found in &facts.loops {
+            for (set, update) in &found.updates {
+                lines.push(format!(
+                    "the loop at line {} reads it at line {} and updates {} at line {}",
+                    line(found.at),
+                    line(found.read),
+                    problem.variables[set.0].name,
+                    line(*update),
+                ));
+            }
+        }
+        lines
+    }
+
+    fn how_read(&self, problem: &Problem, id: RelationId) -> Vec<String> {
+        let mut lines = Vec::new();
+        let mut say = |span, what| lines.push(format!("line {}: {what}", self.sources.line(span)));
+        Statement::visit(&problem.body, &mut |statement| {
+            if matches!(statement.action, Action::Search(searched) if searched == id) {
+                say(statement.span, "searched, and its pairs are stored");
+            }
+            for value in &statement.values {
+                value.visit(&mut |expr| {
+                    let Kind::Reduce(reduce) = expr.kind else { return };
+                    if matches!(reduce.route, Route::Streamed(read, _) if read == id) {
+                        say(expr.span, "reduced inside the search; no pairs are stored");
+                    } else if reduce.route == Route::Incremental(id) {
+                        say(expr.span, "totals by target, corrected for the queries that switch");
+                    }
+                });
+            }
+        });
+        lines.dedup();
+        lines
+    }
+}

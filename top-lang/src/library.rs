@@ -1,0 +1,35 @@
+//! The built-in specs: the files `examples/*.top`.
+
+use crate::Source;
+
+macro_rules! specs {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../examples/", $name, ".top")))),*]
+    };
+}
+
+const SPECS: &[(&str, &str)] = specs![
+    "classify",
+    "farthest",
+    "farthest_point_sampling",
+    "hausdorff",
+    "kmeans",
+    "kmeans_restarts",
+    "knn",
+    "knn_graph",
+    "mean_shift",
+    "neighbor_counts",
+    "radius",
+    "weighted_kmeans",
+];
+
+/// The names of the built-in specs.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SPECS.iter().map(|(name, _)| *name)
+}
+
+/// The built-in spec of this name.
+pub fn find(name: &str) -> Option<Source> {
+    let (name, text) = SPECS.iter().find(|(known, _)| *known == name)?;
+    Some(Source { name: format!("{name}.top"), text: (*text).to_owned() })
+}

@@ -1,0 +1,207 @@
+//! Checked expressions. Helper functions are already expanded in them.
+
+use super::{Element, Formula, Op, ProblemId, RelationId, Step, Type, VarId};
+use crate::builtins::Function;
+use crate::source::Span;
+
+/// An operation on the values of other expressions. Evaluating one changes nothing.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    /// The operation.
+    pub kind: Kind,
+    /// Its operands, as `kind` describes them.
+    pub operands: Vec<Expr>,
+    /// The type of its value.
+    pub ty: Type,
+    /// Where it is written.
+    pub span: Span,
+}
+
+/// The operations. Those that name no operands have none.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// An optional argument that was not given.
+    Absent,
+    /// A scalar literal. A bool is 0 or 1.
+    Literal(f64),
+    /// The value of a variable.
+    Var(VarId),
+    /// A table with no rows.
+    EmptyTable,
+    /// The pairs that the last [`Search`](super::Action::Search) of a relation stored.
+    Pairs(RelationId),
+    /// A field of the pairs in the operand.
+    Field(Field),
+    /// A field of pairs that pass by in blocks, inside a [`Route::Streamed`] sum or a `where`.
+    Streamed(Field),
+    /// The coordinates of one of the two points, inside a `metric`.
+    Coordinates(Side),
+    /// Arithmetic on the operands, value by value. Rewriting gathers these into formulas.
+    Op(Op),
+    /// Arithmetic with the operands as inputs, value by value.
+    Formula(Formula),
+    /// The second operand if the scalar in the first holds, or else the third. Only that one runs.
+    If,
+    /// The operand, as the expression's type holds it: an int becomes a float.
+    Convert,
+    /// A library function of the operands.
+    Function(Function),
+    /// A reduction of `[values, weights, by, groups, fallback]`; all but the first may be absent.
+    Reduce(Reduce),
+    /// The results of a problem, with an operand for each parameter.
+    Call(ProblemId),
+    /// The result or table column at this position in the operand.
+    Member(usize),
+    /// The column of this name in the file that the operand came from, or a part of a coreset.
+    Attribute(String),
+}
+
+/// Queries or targets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Q.
+    Query,
+    /// T.
+    Target,
+}
+
+/// A column of a relation's pairs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// The row number of the query or the target.
+    Row(Side),
+    /// The distance.
+    Distance,
+    /// The shortest path in a graph.
+    Path,
+}
+
+/// How a reduction runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reduce {
+    /// What it computes.
+    pub reduction: Reduction,
+    /// Where its rows come from.
+    pub route: Route,
+    /// Whether its fallback is the set being updated, so that an empty group keeps its row.
+    pub keeps: bool,
+}
+
+/// The reductions over rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the built-in of its name")]
+pub enum Reduction {
+    Sum,
+    Mean,
+    Count,
+    Min,
+    Max,
+    Argmin,
+    Argmax,
+    Median,
+    Mode,
+}
+
+/// Where the rows of a reduction come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// From its operands.
+    Rows,
+    /// From the search of a relation, block by block, so that no pairs are stored. Values and
+    /// weights are over [`Kind::Streamed`]; the side, if any, takes the place of `by`.
+    Streamed(RelationId, Option<Side>),
+    /// From a relation's kernel, which keeps sums by target and corrects them for the queries that
+    /// switch. Values and weights have a row for each query.
+    Incremental(RelationId),
+}
+
+impl Expr {
+    pub(crate) fn new(kind: Kind, operands: Vec<Expr>, ty: Type, span: Span) -> Self {
+        Self { kind, operands, ty, span }
+    }
+
+    pub(crate) fn leaf(kind: Kind, ty: Type, span: Span) -> Self {
+        Self::new(kind, Vec::new(), ty, span)
+    }
+
+    pub(crate) fn absent(span: Span) -> Self {
+        Self::leaf(Kind::Absent, Type::Unknown, span)
+    }
+
+    /// The expression, unless it stands for an absent argument.
+    pub fn given(&self) -> Option<&Self> {
+        (self.kind != Kind::Absent).then_some(self)
+    }
+
+    /// The operands of an operation that has exactly `N`.
+    pub fn parts<const N: usize>(&self) -> &[Expr; N] {
+        self.operands[..].try_into().expect("each kind has a fixed number of operands")
+    }
+
+    pub(crate) fn parts_mut<const N: usize>(&mut self) -> &mut [Expr; N] {
+        (&mut self.operands[..]).try_into().expect("each kind has a fixed number of operands")
+    }
+
+    /// The variable that it is, if it is one.
+    pub fn variable(&self) -> Option<VarId> {
+        if let Kind::Var(var) = self.kind { Some(var) } else { None }
+    }
+
+    /// Whether it is int arithmetic, whose value must be checked.
+    pub fn may_overflow(&self) -> bool {
+        let op = match &self.kind {
+            Kind::Op(op) => op,
+            Kind::Formula(Formula { steps }) if let Some(Step::Apply(op, _)) = steps.last() => op,
+            _ => return false,
+        };
+        op.may_overflow() && self.ty.element().is_some_and(Element::is_int)
+    }
+
+    /// Whether the runtime gives its value as a lazy array, rather than as a stored value.
+    pub fn is_lazy(&self) -> bool {
+        match &self.kind {
+            Kind::Field(_) | Kind::Streamed(_) | Kind::Reduce(_) => true,
+            Kind::Function(function) => function.on_arrays().is_some(),
+            Kind::Formula(_) => !self.ty.is_scalar(),
+            Kind::Convert => matches!(self.ty, Type::Column(..)),
+            Kind::If => !self.ty.is_scalar() && self.operands[1..].iter().any(Self::is_lazy),
+            Kind::Member(_) => matches!(self.operands[0].ty, Type::Table(_)),
+            _ => false,
+        }
+    }
+
+    /// The relation and the field, if it is `relation.field`.
+    pub(crate) fn as_field(&self) -> Option<(RelationId, Field)> {
+        match (&self.kind, self.operands.first().map(|pairs| &pairs.kind)) {
+            (Kind::Field(field), Some(Kind::Pairs(relation))) => Some((*relation, *field)),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` on its parts, then on itself.
+    pub(crate) fn visit(&self, visit: &mut impl FnMut(&Expr)) {
+        self.operands.iter().for_each(|operand| operand.visit(visit));
+        visit(self);
+    }
+
+    /// Calls `rewrite` on its parts, then on itself.
+    pub(crate) fn rewrite(&mut self, rewrite: &mut impl FnMut(&mut Expr)) {
+        self.operands.iter_mut().for_each(|operand| operand.rewrite(rewrite));
+        rewrite(self);
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        1 + self.operands.iter().map(Self::depth).max().unwrap_or(0)
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        1 + self.operands.iter().map(Self::size).sum::<usize>()
+    }
+}
+
+/// Equal expressions have equal values, wherever in a statement they are written.
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.ty == other.ty && self.operands == other.operands
+    }
+}

@@ -1,0 +1,17 @@
+//! The passes over a checked problem. They run once, ahead of both the emitter and the evaluator.
+
+mod formulas;
+mod fuse;
+mod incremental;
+mod searches;
+
+use crate::program::Problem;
+
+/// Classifies a problem's relations, and makes it ready to run.
+pub fn rewrite(problem: &mut Problem) {
+    searches::classify(problem);
+    fuse::fuse_reductions(problem);
+    incremental::use_running_totals(problem);
+    searches::place(problem);
+    formulas::gather(problem);
+}

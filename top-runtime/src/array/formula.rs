@@ -1,0 +1,52 @@
+//! Arithmetic, value by value. Scalars repeat over rows, and columns along the rows of points.
+
+use super::{Array, Element, Shape};
+use crate::Result;
+
+/// `formula` of each value of the `inputs`. A bool is 0 or 1.
+pub fn map<'a, const N: usize>(
+    inputs: [Array<'a>; N],
+    formula: impl Fn([f64; N]) -> f64 + Send + Sync + 'a,
+) -> Result<Array<'a>> {
+    map_blocks(inputs.into(), move |inputs, out| {
+        let inputs: [&[f64]; N] = std::array::from_fn(|input| &inputs[input][..out.len()]);
+        for (at, out) in out.iter_mut().enumerate() {
+            *out = formula(inputs.map(|input| input[at]));
+        }
+    })
+}
+
+/// Like [`map`], but `formula` gets a block of values of each input, and fills a block as long.
+pub fn map_blocks<'a>(
+    inputs: Vec<Array<'a>>,
+    formula: impl Fn(Vec<Vec<f64>>, &mut [f64]) + Send + Sync + 'a,
+) -> Result<Array<'a>> {
+    let shape = Shape::shared(&inputs)?;
+    let width = shape.width();
+    Ok(Array::new(shape, move |block, out| {
+        formula(inputs.iter().map(|input| input.load(block, width)).collect::<Result<_>>()?, out);
+        Ok(())
+    }))
+}
+
+/// The dot product of each row of `a` with that of `b`.
+pub fn dot<'a>(a: Array<'a>, b: Array<'a>) -> Result<Array<'a>> {
+    let products = map([a, b], |[a, b]| a * b)?;
+    let width = products.shape.width();
+    Ok(Array::new(Shape { dim: None, ..products.shape.clone() }, move |block, out| {
+        let products = products.load(block, width)?;
+        out.iter_mut().zip(products.chunks_exact(width)).for_each(|(out, row)| *out = row.iter().sum());
+        Ok(())
+    }))
+}
+
+impl Array<'_> {
+    /// The same values, which are the result of int arithmetic: one that is no int is an error.
+    pub fn ints(self) -> Self {
+        Self::new(self.shape.clone(), move |block, out| {
+            self.source.fill(block, out)?;
+            let unfit = out.iter().find(|&&value| i64::from_number(value).is_none());
+            unfit.map_or(Ok(()), |&value| Err(self.shape.unfit(value, i64::RANGE)))
+        })
+    }
+}

@@ -1,0 +1,208 @@
+//! Arrays over the pairs of a relation, and the reductions that need no stored pairs.
+
+use std::sync::{Arc, OnceLock};
+
+use super::source::gather;
+use super::{Array, Block, Extent, Reduced, Reduction, Shape, map};
+use crate::{Error, Float, Kernel, PairBlock, Pairs, Points, Relation, Result, Totals, error::require};
+
+/// The groups of a reduction over pairs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Per {
+    /// One group of all pairs.
+    Relation,
+    /// A group for each query.
+    Query,
+    /// A group for each target.
+    Target,
+}
+
+impl<'a> Array<'a> {
+    /// Each pair's query row. Errors call the pairs `name`.
+    pub fn queries<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
+        let pairs = Arc::clone(pairs);
+        Self::new(Shape::of_pairs(name, &pairs), move |block, out| match pairs.per_query() {
+            Some(1) => gather(block, out, |row| row as f64),
+            Some(each) => gather(block, out, |row| (row / each) as f64),
+            None => {
+                let queries = pairs.query();
+                gather(block, out, |row| queries[row].into())
+            }
+        })
+    }
+
+    /// Each pair's target row.
+    pub fn targets<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
+        let pairs = Arc::clone(pairs);
+        Self::new(Shape::of_pairs(name, &pairs), move |block, out| {
+            let targets = pairs.target();
+            gather(block, out, |row| targets[row].into())
+        })
+    }
+
+    /// Each pair's distance.
+    pub fn distances<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
+        let pairs = Arc::clone(pairs);
+        Self::new(Shape::of_pairs(name, &pairs), move |block, out| {
+            let distances = pairs.distance();
+            gather(block, out, |row| distances[row].to_f64())
+        })
+    }
+
+    /// The query row of each pair that passes through [`reduce_pairs`].
+    pub fn streamed_queries() -> Self {
+        Self::streamed(|pairs, row| pairs.query[row].into())
+    }
+
+    /// The target row of each pair that passes through [`reduce_pairs`].
+    pub fn streamed_targets() -> Self {
+        Self::streamed(|pairs, row| pairs.target[row].into())
+    }
+
+    /// The distance of each pair that passes through [`reduce_pairs`].
+    pub fn streamed_distances() -> Self {
+        Self::streamed(|pairs, row| pairs.distance[row])
+    }
+
+    fn streamed(field: impl Fn(&PairBlock, usize) -> f64 + Send + Sync + 'a) -> Self {
+        Self::new(Shape::new("the pairs", Extent::Streamed, None), move |block, out| {
+            let pairs = block.pairs.expect("only `reduce_pairs` computes a streamed array");
+            gather(block, out, |row| field(pairs, row))
+        })
+    }
+}
+
+impl Shape {
+    fn of_pairs<F: Float>(name: &str, pairs: &Pairs<F>) -> Self {
+        Self::new(name, Extent::Rows(pairs.len()), None)
+    }
+}
+
+/// The sum or mean of `values[query]` over the pairs of each target. While `values` and `weights`
+/// stay the same, the relation's kernel visits only the queries that changed targets.
+pub fn reduce_by_target<F: Float>(
+    reduction: Reduction,
+    values: &Points<F>,
+    weights: Option<Array>,
+    relation: Relation<F>,
+) -> Result<Reduced> {
+    let queries = Shape::new("the query set", Extent::Rows(relation.queries.len()), None);
+    weights.iter().try_for_each(|weights| weights.shape.require_rows_of(&queries))?;
+    let weights = weights.map(Array::into_column::<f64>).transpose()?;
+    let shape = Shape::of_groups(relation.kernel.name(), Some(relation.targets.len()), Some(values.dim()))?;
+    Reduced::of_totals(reduction, shape, &relation.totals_by_target(values, weights.as_deref())?)
+}
+
+/// The sum, mean or count of streamed `values` over the pairs of `relation`, which are not stored.
+pub fn reduce_pairs<F: Float>(
+    reduction: Reduction,
+    values: Array,
+    weights: Option<Array>,
+    relation: Relation<F>,
+    per: Per,
+) -> Result<Reduced> {
+    let sums = PairSums::new(relation, per);
+    let groups = (per != Per::Relation).then(|| sums.relation.queries.len());
+    let dim = values.shape.dim.filter(|_| reduction != Reduction::Count);
+    let shape = Shape::of_groups(sums.relation.kernel.name(), groups, dim)?;
+    let width = shape.width();
+    let (values, empty) = match (reduction, weights) {
+        (Reduction::Count, None) => (sums.counts()?, Vec::new()),
+        (Reduction::Count, Some(weights)) => (sums.of(&[checked(weights)])?, Vec::new()),
+        (Reduction::Sum, None) => (sums.of(&[values])?, Vec::new()),
+        (Reduction::Sum, Some(weights)) => (sums.of(&[weighted(values, checked(weights))?])?, Vec::new()),
+        (Reduction::Mean, weights) => {
+            let weights = Arc::new(weights.map_or_else(|| Array::scalar(1.0), checked));
+            let terms = [weighted(values, shared(&weights))?, shared(&weights)];
+            means(&sums.of(&terms)?, width)
+        }
+        (other, _) => return Err(Error::Invalid(format!("{other:?} needs stored pairs"))),
+    };
+    Ok(Reduced::new(shape, values, empty))
+}
+
+fn shared<'a>(array: &Arc<Array<'a>>) -> Array<'a> {
+    let array = Arc::clone(array);
+    Array::new(array.shape.clone(), move |block, out| array.source.fill(block, out))
+}
+
+fn checked(weights: Array) -> Array {
+    Array::new(weights.shape.clone(), move |block, out| {
+        weights.source.fill(block, out)?;
+        let unfit = out.iter().find(|weight| !(0.0..f64::INFINITY).contains(weight));
+        unfit.map_or(Ok(()), |&weight| Err(weights.shape.unfit(weight, "a weight: finite, and 0 or more")))
+    })
+}
+
+fn weighted<'a>(values: Array<'a>, weights: Array<'a>) -> Result<Array<'a>> {
+    map([values, weights], |[value, weight]| if weight == 0.0 { 0.0 } else { value * weight })
+}
+
+/// From rows of `width` sums and then a weight: the means, and the groups of weight 0.
+fn means(totals: &[f64], width: usize) -> (Vec<f64>, Vec<usize>) {
+    let rows = || totals.chunks_exact(width + 1);
+    let means = rows().flat_map(|row| row[..width].iter().map(move |sum| sum / row[width]));
+    let empty = rows().enumerate().filter(|(_, row)| row[width] == 0.0);
+    (means.collect(), empty.map(|(group, _)| group).collect())
+}
+
+/// Sums over the pairs of a relation whose queries are the groups.
+struct PairSums<'a, F: Float> {
+    relation: Relation<'a, F>,
+    per: Per,
+}
+
+impl<'a, F: Float> PairSums<'a, F> {
+    /// Groups of targets are the groups of queries once the sets trade places. That gives the same
+    /// pairs, because a fused relation is `within` or `beyond`, and the distance is symmetric.
+    fn new(mut relation: Relation<'a, F>, per: Per) -> Self {
+        if per == Per::Target {
+            std::mem::swap(&mut relation.queries, &mut relation.targets);
+            relation.kernel = Kernel::new(relation.kernel.name());
+        }
+        Self { relation, per }
+    }
+
+    fn counts(&self) -> Result<Vec<f64>> {
+        Ok(match self.per {
+            Per::Relation => vec![self.relation.count()? as f64],
+            _ => self.relation.count_by_query()?.into_iter().map(f64::from).collect(),
+        })
+    }
+
+    /// For each group, the sums of the `terms` side by side.
+    fn of(&self, terms: &[Array]) -> Result<Vec<f64>> {
+        let is_streamed = |term: &Array| !matches!(term.shape.extent, Extent::Rows(_));
+        require!(terms.iter().all(is_streamed), "`reduce_pairs` needs values over streamed pairs");
+        let width = terms.iter().map(|term| term.shape.width()).sum();
+        let (positions, failure) = (Vec::from_iter(0..PairBlock::MAX), OnceLock::new());
+        let sums = self.relation.sum_by_query(width, |pairs, out| {
+            let mut pairs = *pairs;
+            if self.per == Per::Target {
+                std::mem::swap(&mut pairs.query, &mut pairs.target);
+            }
+            let block = Block { rows: &positions[..pairs.query.len()], pairs: Some(&pairs) };
+            if let Err(error) = fill_by_coordinate(terms, block, out) {
+                failure.get_or_init(|| error);
+            }
+        })?;
+        match (failure.into_inner(), self.per) {
+            (Some(error), _) => Err(error),
+            (None, Per::Relation) => Ok(Totals::of(&sums, width, None, 1, None)?.sums()),
+            (None, _) => Ok(sums),
+        }
+    }
+}
+
+/// Writes all of the block's values of one coordinate, then those of the next.
+fn fill_by_coordinate(terms: &[Array], block: Block, out: &mut [f64]) -> Result<()> {
+    let mut coordinates = out.chunks_exact_mut(block.rows.len().max(1));
+    for term in terms {
+        let width = term.shape.width();
+        let values = term.load(block, width)?;
+        for (coordinate, out) in (0..width).zip(&mut coordinates) {
+            out.iter_mut().zip(values.chunks_exact(width)).for_each(|(out, row)| *out = row[coordinate]);
+        }
+    }
+    Ok(())
+}

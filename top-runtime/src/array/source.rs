@@ -1,0 +1,135 @@
+//! Arrays over stored values.
+
+use std::borrow::Borrow;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use super::{Array, Block, Extent, Shape, Source};
+use crate::{Float, Points, Result, Totals};
+
+/// The largest int of the language. Arithmetic runs on `f64`, which holds every integer up to it.
+pub(super) const LARGEST_INT: f64 = ((1u64 << 53) - 1) as f64;
+
+/// What a column can hold: `f32`, `f64`, `i64` or `bool`.
+pub trait Element: Copy + Default + Send + Sync + 'static {
+    /// What its values are, for an error.
+    const RANGE: &'static str;
+
+    /// Its value in arithmetic. A bool is 0 or 1.
+    fn to_number(self) -> f64;
+
+    /// The value that `number` stands for, if there is one.
+    fn from_number(number: f64) -> Option<Self>;
+}
+
+impl<F: Float> Element for F {
+    const RANGE: &'static str = "a number";
+
+    fn to_number(self) -> f64 {
+        self.to_f64()
+    }
+
+    fn from_number(number: f64) -> Option<Self> {
+        (!number.is_nan()).then(|| F::from_f64(number))
+    }
+}
+
+impl Element for i64 {
+    const RANGE: &'static str = "an int, whose size is below 2^53";
+
+    fn to_number(self) -> f64 {
+        self as f64
+    }
+
+    fn from_number(number: f64) -> Option<Self> {
+        (number.abs() <= LARGEST_INT).then_some(number as i64)
+    }
+}
+
+impl Element for bool {
+    const RANGE: &'static str = "a bool";
+
+    fn to_number(self) -> f64 {
+        self.into()
+    }
+
+    fn from_number(number: f64) -> Option<Self> {
+        Some(number != 0.0)
+    }
+}
+
+/// Writes `value(row)` for each of the block's rows.
+pub(super) fn gather(block: Block, out: &mut [f64], value: impl Fn(usize) -> f64) -> Result<()> {
+    out.iter_mut().zip(block.rows).for_each(|(out, &row)| *out = value(row));
+    Ok(())
+}
+
+/// Copies the block's rows out of `values`, which has `width` values in a row.
+fn gather_rows<T: Element>(values: &[T], width: usize, block: Block, out: &mut [f64]) -> Result<()> {
+    if width == 1 {
+        return gather(block, out, |row| values[row].to_number());
+    }
+    for (out, &row) in out.chunks_exact_mut(width).zip(block.rows) {
+        out.iter_mut().zip(&values[row * width..]).for_each(|(out, value)| *out = value.to_number());
+    }
+    Ok(())
+}
+
+struct StoredPoints<'a, P, F: Float>(P, PhantomData<Points<'a, F>>);
+
+impl<'a, P: Borrow<Points<'a, F>> + Send + Sync, F: Float> Source for StoredPoints<'a, P, F> {
+    fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
+        let points = self.0.borrow();
+        gather_rows(points.as_slice(), points.dim(), block, out)
+    }
+
+    fn totals(&self, groups: Option<&[u32]>, count: usize) -> Option<Result<Totals>> {
+        let points = self.0.borrow();
+        Some(Totals::of(points.as_slice(), points.dim(), groups, count, None))
+    }
+}
+
+impl<'a> Array<'a> {
+    /// One number or bool, repeated for any number of rows.
+    pub fn scalar(value: impl Element) -> Self {
+        let shape = Shape::new("a number", Extent::Repeated, None);
+        Self::new(shape, move |block, out| gather(block, out, |_| value.to_number()))
+    }
+
+    /// A value for each row, from a `Vec` or a borrowed slice. Errors call it `name`.
+    pub fn column<T: Element>(name: &str, values: impl AsRef<[T]> + Send + Sync + 'a) -> Self {
+        let shape = Shape::new(name, Extent::Rows(values.as_ref().len()), None);
+        Self::new(shape, move |block, out| gather_rows(values.as_ref(), 1, block, out))
+    }
+
+    /// Like [`column`](Self::column), for a `Vec` behind a pointer such as `Arc`.
+    pub fn shared_column<T: Element>(name: &str, values: impl Deref<Target = Vec<T>> + Send + Sync + 'a) -> Self {
+        let shape = Shape::new(name, Extent::Rows(values.len()), None);
+        Self::new(shape, move |block, out| gather_rows(&values, 1, block, out))
+    }
+
+    /// Points, which may be owned, borrowed or shared. Errors call them `name`.
+    pub fn points<'p: 'a, F: Float>(name: &str, points: impl Borrow<Points<'p, F>> + Send + Sync + 'a) -> Self {
+        let (rows, dim) = (points.borrow().len(), points.borrow().dim());
+        let shape = Shape::new(name, Extent::Rows(rows), Some(dim));
+        Self { shape, source: Box::new(StoredPoints(points, PhantomData)) }
+    }
+
+    /// The first row, repeated for any number of rows. Panics when read, if there is no such row.
+    pub fn repeated(self) -> Self {
+        let shape = Shape { extent: Extent::Repeated, ..self.shape.clone() };
+        let width = shape.width();
+        Self::new(shape, move |_, out| {
+            let row = self.load(Block { rows: &[0], pairs: None }, width)?;
+            out.chunks_exact_mut(width).for_each(|out| out.copy_from_slice(&row));
+            Ok(())
+        })
+    }
+
+    /// Rows that are already computed.
+    pub(super) fn computed(shape: Shape, values: Vec<f64>) -> Self {
+        let (width, is_repeated) = (shape.width(), shape.extent == Extent::Repeated);
+        let array = Self::new(shape, move |block, out| gather_rows(&values, width, block, out));
+        if is_repeated { array.repeated() } else { array }
+    }
+}

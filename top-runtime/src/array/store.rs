@@ -1,0 +1,72 @@
+//! Computes an array, block by block.
+
+use rayon::prelude::*;
+
+use super::{Array, Block, Element, Shape};
+use crate::{Bytes, Error, Float, Points, Result, error::require, memory};
+
+/// The values in a block: few enough for a formula's steps to stay in the nearest cache.
+const BLOCK_VALUES: usize = 512;
+/// The blocks that make it worth waking another thread.
+const BLOCKS_PER_TASK: usize = 32;
+
+/// Refuses an array that this machine cannot hold.
+pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
+    let (needs, limit) = (rows.saturating_mul(width).saturating_mul(size_of::<T>()), memory::result_limit());
+    require!(needs <= limit, "{rows} rows need {}, but this machine can hold {}", Bytes(needs), Bytes(limit));
+    Ok(())
+}
+
+impl Shape {
+    pub(super) fn unfit(&self, value: f64, range: &str) -> Error {
+        Error::Invalid(format!("a value computed from `{}` is {value}, which is not {range}", self.name))
+    }
+}
+
+impl Array<'_> {
+    /// Computes a single value: that of a reduction without groups, or of one row of a column.
+    pub fn into_scalar<T: Element>(self) -> Result<T> {
+        let values = self.into_column()?;
+        require!(values.len() == 1, "expected one value, but there are {}", values.len());
+        Ok(values[0])
+    }
+
+    /// Computes the values, row after row.
+    pub fn into_column<T: Element>(self) -> Result<Vec<T>> {
+        self.store(T::from_number, |value| self.shape.unfit(value, T::RANGE))
+    }
+
+    /// Computes the rows as points.
+    pub fn into_points<F: Float>(self) -> Result<Points<'static, F>> {
+        let dim = self.shape.width();
+        Points::new(self.into_column()?, dim)
+    }
+
+    /// Computes the values in the form that `convert` gives them. The error is that of the first
+    /// block that has one, whatever the number of threads.
+    pub(super) fn store<T: Copy + Default + Send>(
+        &self,
+        convert: impl Fn(f64) -> Option<T> + Sync,
+        unfit: impl Fn(f64) -> Error + Sync,
+    ) -> Result<Vec<T>> {
+        let (rows, width) = (self.shape.rows()?, self.shape.width());
+        require_room::<T>(rows, width)?;
+        let block_rows = BLOCK_VALUES.div_ceil(width);
+        let mut stored = vec![T::default(); rows * width];
+        let store_block = |block: usize, out: &mut [T]| {
+            let first = block * block_rows;
+            let rows: Vec<_> = (first..first + out.len() / width).collect();
+            let values = self.load(Block { rows: &rows, pairs: None }, width)?;
+            if let Some(&value) = values.iter().find(|&&value| convert(value).is_none()) {
+                return Err(unfit(value));
+            }
+            out.iter_mut().zip(values).for_each(|(out, value)| *out = convert(value).unwrap_or_default());
+            Ok(())
+        };
+        let blocks = stored.par_chunks_mut(block_rows * width).enumerate().with_min_len(BLOCKS_PER_TASK);
+        match blocks.find_map_first(|(block, out)| store_block(block, out).err()) {
+            Some(error) => Err(error),
+            None => Ok(stored),
+        }
+    }
+}
