@@ -22,7 +22,7 @@ pub fn include_top(input: TokenStream) -> TokenStream {
     let folder = file.span().local_file().and_then(|caller| Some(caller.parent()?.to_owned()));
     let folder = folder.unwrap_or_else(|| cargo_folder("CARGO_MANIFEST_DIR").unwrap_or_default().join("src"));
     let path = folder.join(file.value());
-    let code = Source::read(&path).and_then(|source| crate::to_rust(source, &runtime));
+    let code = Source::read(&path).and_then(|source| crate::to_rust(source, &runtime.to_string()));
     let code = code.and_then(|code| code.parse().map_err(Error::plain)).unwrap_or_else(|error| {
         let message = error.to_string();
         syn::Error::new(file.span(), message.trim_start_matches("error: ")).into_compile_error()
@@ -54,7 +54,7 @@ pub fn build(spec: impl AsRef<Path>) -> Result<PathBuf, Error> {
         return Err(Error::plain("cargo cannot watch a file with a line break in its name"));
     }
     println!("cargo::rerun-if-changed={}", source.name);
-    let code = crate::to_rust(source, &quote!(::top_runtime))?;
+    let code = crate::to_rust(source, "::top_runtime")?;
     let folder = cargo_folder("OUT_DIR").ok_or_else(|| Error::plain("`build` belongs in a build script"))?;
     let path = folder.join(spec.file_name().unwrap_or_default()).with_extension("rs");
     fs::write(&path, code).map_err(|cause| Error::plain(format!("cannot write {}: {cause}", path.display())))?;

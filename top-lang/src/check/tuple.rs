@@ -45,8 +45,9 @@ impl Checker {
         });
         match sets.zip(distance) {
             Some(((query, target), distance)) => {
-                let (constraints, relations) = (Vec::new(), Vec::new());
-                self.complete(problem, Tuple { query, target, distance, constraints, relations }, &parts);
+                let (constraints, relations, variables) = (vec![], vec![], self.scope.variables.len());
+                let tuple = Tuple { query, target, distance, constraints, relations, variables };
+                self.complete(problem, tuple, &parts);
             }
             None => parts.iter().for_each(|(part, _)| self.bind_as_unknown(part)),
         }

@@ -130,6 +130,8 @@ pub struct Tuple {
     pub constraints: Vec<Clause<Constraint>>,
     /// The relations, by [`RelationId`].
     pub relations: Vec<Relation>,
+    /// How many of the problem's variables are declared ahead of it, and so are all that it can name.
+    pub variables: usize,
 }
 
 /// A distance or a constraint, with its arguments.

@@ -69,7 +69,7 @@ impl Builder {
     fn power(&mut self, base: usize, power: i32) -> usize {
         match power {
             1 => base,
-            ..0 => {
+            _ if power < 0 => {
                 let one = intern(&mut self.steps, Step::Constant(1.0));
                 let inverse = self.apply(Op::Div, vec![one, base]);
                 self.power(inverse, -power)

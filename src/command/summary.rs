@@ -1,0 +1,110 @@
+//! A run's results and work, for a person to read.
+
+use std::fmt::Debug;
+
+use top_runtime::{Float, Pairs, Report};
+
+use super::outputs::Solution;
+use crate::eval::Value;
+
+/// The rows of an array that are shown, and the values of a row.
+const SHOWN: usize = 10;
+
+/// The value as text, if it is a scalar. Floats print so that they read back exactly.
+pub fn scalar<F: Float>(value: &Value<F>) -> Option<String> {
+    match value {
+        Value::Bool(value) => Some(value.to_string()),
+        Value::Int(value) => Some(value.to_string()),
+        Value::Float(value) => Some(format!("{value:?}")),
+        _ => None,
+    }
+}
+
+/// The results that have no file of their own.
+pub fn scalars<F: Float>(solution: &Solution<F>) -> String {
+    let line = |(name, value): &(&str, _)| Some(format!("{name} = {}\n", scalar(value)?));
+    solution.results.iter().filter_map(line).collect()
+}
+
+/// The start of each array, the scalars, and what finding them took.
+pub fn all<F: Float>(solution: &Solution<F>) -> String {
+    let arrays = solution.results.iter().filter_map(|(name, value)| Some(format!("{name}: {}", array(value)?)));
+    let seconds = solution.seconds.solve.as_secs_f64();
+    let (arrays, scalars, work) = (arrays.collect::<String>(), scalars(solution), work(&solution.report));
+    format!("{arrays}{scalars}\n{work}solved in {seconds:.4} s\n")
+}
+
+fn array<F: Float>(value: &Value<F>) -> Option<String> {
+    Some(match value {
+        Value::Bools(values) => column(values),
+        Value::Ints(values) => column(values),
+        Value::Floats(values) => column(values),
+        Value::Points(points) => {
+            let size = format!("{} of {}", counted(points.len(), "point"), counted(points.dim(), "coordinate"));
+            lines(size, points.rows().map(list))
+        }
+        Value::Pairs(pairs) => {
+            let size = format!("{}, as query: target (distance)", counted(pairs.len(), "pair"));
+            lines(size, (0..pairs.queries()).map(|query| neighbors(pairs, query)))
+        }
+        Value::Table(table) => {
+            let columns = table.columns().map(|(name, values)| format!("{name}: {}", list(values)));
+            lines(counted(table.len(), "row"), columns.collect::<Vec<_>>().into_iter())
+        }
+        _ => return None,
+    })
+}
+
+fn column(values: &[impl Debug]) -> String {
+    lines(counted(values.len(), "value"), values.chunks(values.len().max(1)).map(list))
+}
+
+fn neighbors<F: Float>(pairs: &Pairs<F>, query: usize) -> String {
+    let (targets, distances) = pairs.of(query);
+    let pairs = targets.iter().zip(distances).map(|(target, distance)| format!("{target} ({distance:?})"));
+    let pairs = if targets.is_empty() { "none".to_owned() } else { first(pairs).join(", ") };
+    format!("{query}: {pairs}")
+}
+
+fn list(values: &[impl Debug]) -> String {
+    first(values.iter().map(|value| format!("{value:?}"))).join(", ")
+}
+
+fn lines(title: String, rows: impl ExactSizeIterator<Item = String>) -> String {
+    first(rows).iter().fold(title + "\n", |text, row| text + "  " + row + "\n")
+}
+
+/// The first few items, and how many more there are.
+fn first(items: impl ExactSizeIterator<Item = String>) -> Vec<String> {
+    let hidden = items.len().saturating_sub(SHOWN);
+    items.take(SHOWN).chain((hidden > 0).then(|| format!("... {hidden} more"))).collect()
+}
+
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    let ending = match noun {
+        _ if count == 1 => "",
+        "search" => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+fn work(report: &Report) -> String {
+    let ending = report.loops.last().map(|last| {
+        let why = if last.converged { "its condition held" } else { "it reached its limit" };
+        format!("the loop stopped after {}: {why}\n", counted(last.iterations, "iteration"))
+    });
+    let relations = report.relations.iter().map(|relation| {
+        format!(
+            "{}: plan {}, {}, {} of {} distances computed, {:.1}% pruned\n",
+            relation.name,
+            relation.plan.definition,
+            counted(relation.searches, "search"),
+            relation.work.distances,
+            relation.pairs,
+            100.0 * relation.pruned(),
+        )
+    });
+    ending.into_iter().chain(relations).collect()
+}
