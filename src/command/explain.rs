@@ -13,7 +13,10 @@ pub fn explain(job: &Job) -> Result<String> {
     let program = job.compile()?;
     let mut sections = Vec::new();
     for (_, problem) in program.reachable([program.entry]).into_iter().rev() {
-        sections.push(section(&format!("problem {}", problem.name), &program.explain(problem).join("\n")));
+        sections.push(section(
+            &format!("problem {}", problem.name),
+            &program.explain(problem).join("\n"),
+        ));
     }
     if !job.arguments.is_empty() {
         let (plans, _) = job.options().run(|| plans(&program, job)).map_err(Error::plain)?;

@@ -30,10 +30,14 @@ pub enum Arguments {
 impl Inputs {
     /// Checks all names and literals before it reads a file.
     pub fn read(problem: &Problem, job: &Job) -> Result<Self> {
-        let variables: Vec<_> = problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
-        let (values, columns) = (by_parameter(&variables, &job.arguments)?, by_parameter(&variables, &job.columns)?);
-        let is_missing = |at: &usize| values[*at].is_none() && problem.parameters[*at].default.is_none();
-        let missing: Vec<_> = (0..values.len()).filter(is_missing).map(|at| usage(variables[at])).collect();
+        let variables: Vec<_> =
+            problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
+        let (values, columns) =
+            (by_parameter(&variables, &job.arguments)?, by_parameter(&variables, &job.columns)?);
+        let is_missing =
+            |at: &usize| values[*at].is_none() && problem.parameters[*at].default.is_none();
+        let missing: Vec<_> =
+            (0..values.len()).filter(is_missing).map(|at| usage(variables[at])).collect();
         if !missing.is_empty() {
             let missing = name_list(missing.iter().map(String::as_str));
             return Err(Error::plain(format!("`{}` needs {missing}", problem.name)));
@@ -45,7 +49,10 @@ impl Inputs {
         let mut inputs = Vec::new();
         for ((variable, value), columns) in variables.iter().zip(&values).zip(&columns) {
             if columns.is_some() && (value.is_none() || variable.ty.is_scalar()) {
-                return Err(Error::plain(format!("--columns needs a file for `{}`", variable.name)));
+                return Err(Error::plain(format!(
+                    "--columns needs a file for `{}`",
+                    variable.name
+                )));
             }
             let text = value.filter(|_| variable.ty.is_scalar());
             inputs.push(text.map(|text| literal(variable, text)).transpose()?);
@@ -58,10 +65,9 @@ impl Inputs {
 
     /// Nothing is narrowed: the problem computes in f32 only if every file holds f32.
     pub fn into_arguments(self) -> Result<Arguments> {
-        let is_wide = |input: &Input| {
-            matches!(input, Input::Column(table) | Input::Points(table) if matches!(table.values, Values::F64(_)))
-        };
-        let has_files = self.0.iter().flatten().any(|i| matches!(i, Input::Column(_) | Input::Points(_)));
+        let is_wide = |input: &Input| matches!(input, Input::Column(table) | Input::Points(table) if matches!(table.values, Values::F64(_)));
+        let has_files =
+            self.0.iter().flatten().any(|i| matches!(i, Input::Column(_) | Input::Points(_)));
         if !has_files || self.0.iter().flatten().any(is_wide) {
             return self.convert(Values::into_f64).map(Arguments::F64);
         }
@@ -90,11 +96,16 @@ impl Inputs {
 }
 
 /// The value that `assignments` give to each of the `parameters`.
-fn by_parameter<'a>(parameters: &[&Variable], assignments: &'a [Assignment]) -> Result<Vec<Option<&'a str>>> {
+fn by_parameter<'a>(
+    parameters: &[&Variable],
+    assignments: &'a [Assignment],
+) -> Result<Vec<Option<&'a str>>> {
     let names = || parameters.iter().map(|parameter| parameter.name.as_str());
     let mut values = vec![None; parameters.len()];
     for Assignment { name, value } in assignments {
-        let at = names().position(|known| known == name).ok_or_else(|| unknown("parameter", name, names()))?;
+        let at = names()
+            .position(|known| known == name)
+            .ok_or_else(|| unknown("parameter", name, names()))?;
         if values[at].replace(value.as_str()).is_some() {
             return Err(Error::plain(format!("`{name}` is given twice")));
         }
@@ -113,17 +124,23 @@ fn usage(parameter: &Variable) -> String {
 
 fn literal(parameter: &Variable, text: &str) -> Result<Input> {
     let digits = text.trim().replace('_', "");
-    let float = digits.parse::<f64>().ok().filter(|value| value.is_finite() || digits.contains("inf"));
+    let float =
+        digits.parse::<f64>().ok().filter(|value| value.is_finite() || digits.contains("inf"));
     let (input, expected) = match parameter.ty.element() {
         Some(Element::Bool) => (text.to_lowercase().parse().ok().map(Input::Bool), "true or false"),
         Some(Element::Float) => (float.map(Input::Float), "a number, such as 0.5, 1e-3 or inf"),
         _ => {
-            let whole = float.filter(|value| value.fract() == 0.0 && value.abs() <= limits::INT as f64);
+            let whole =
+                float.filter(|value| value.fract() == 0.0 && value.abs() <= limits::INT as f64);
             (whole.map(|value| Input::Int(value as i64)), "a whole number whose size is below 2^53")
         }
     };
     input.ok_or_else(|| {
-        Error::plain(format!("`{}` must be {expected}, but it is `{}`", parameter.name, text.escape_debug()))
+        Error::plain(format!(
+            "`{}` must be {expected}, but it is `{}`",
+            parameter.name,
+            text.escape_debug()
+        ))
     })
 }
 

@@ -105,7 +105,8 @@ impl Command {
             Self::Explain(job) => print(&explain::explain(job)?),
             Self::Run(run) => run.execute(),
             Self::New { name } => {
-                let spec = library::find(name).ok_or_else(|| unknown("built-in spec", name, library::names()))?;
+                let spec = library::find(name)
+                    .ok_or_else(|| unknown("built-in spec", name, library::names()))?;
                 print(&spec.text)
             }
         }
@@ -120,7 +121,8 @@ impl Spec {
         if is_file || name.contains(['.', '/', '\\']) {
             return Source::read(&self.spec);
         }
-        library::find(&name).ok_or_else(|| unknown("file or built-in spec", &name, library::names()))
+        library::find(&name)
+            .ok_or_else(|| unknown("file or built-in spec", &name, library::names()))
     }
 }
 

@@ -42,7 +42,8 @@ pub struct Destinations {
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(["csv", "npy"]).map(|name| if name == "csv" { Format::Csv } else { Format::Npy })
+    PossibleValuesParser::new(["csv", "npy"])
+        .map(|name| if name == "csv" { Format::Csv } else { Format::Npy })
 }
 
 impl Destinations {
@@ -57,7 +58,12 @@ impl Destinations {
                 return Err(Error::plain(format!("{file}: the name must end in `.csv` or `.npy`")));
             }
         }
-        let mut files: Vec<_> = self.save.iter().map(|save| Path::new(&save.value)).chain(self.report.as_deref()).collect();
+        let mut files: Vec<_> = self
+            .save
+            .iter()
+            .map(|save| Path::new(&save.value))
+            .chain(self.report.as_deref())
+            .collect();
         files.sort_unstable();
         match files.windows(2).find(|pair| pair[0] == pair[1]) {
             Some(pair) => Err(Error::plain(format!("two outputs go to `{}`", pair[0].display()))),
@@ -76,7 +82,8 @@ impl Destinations {
                 let format = self.format.unwrap_or(Format::Csv);
                 files.add_in(folder, name, format, &output(value)).map_err(Error::plain)?;
             }
-            for Assignment { value: file, .. } in self.save.iter().filter(|save| save.name == *name) {
+            for Assignment { value: file, .. } in self.save.iter().filter(|save| save.name == *name)
+            {
                 match file.as_str() {
                     STANDARD_OUTPUT => printed = Some((name, value)),
                     file => files.add(file, name, &output(value)).map_err(Error::plain)?,
@@ -91,7 +98,9 @@ impl Destinations {
         files.commit().map_err(Error::plain)?;
 
         match printed {
-            Some((name, value)) => io::print(|out| output(value).write_csv(name, out)).map_err(Error::plain),
+            Some((name, value)) => {
+                io::print(|out| output(value).write_csv(name, out)).map_err(Error::plain)
+            }
             None if prints_report => print(&json),
             None if self.out.is_some() => print(&summary::scalars(solution)),
             None => print(&summary::all(solution)),
@@ -113,7 +122,9 @@ where
         Value::Floats(values) => Output::column(&values[..]),
         Value::Points(points) => Output::matrix(points.as_slice(), points.dim()),
         Value::Pairs(pairs) => Output::relation(pairs.offsets(), pairs.target(), pairs.distance()),
-        Value::Table(table) => Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values)))),
+        Value::Table(table) => {
+            Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values))))
+        }
         Value::Results(_) => unreachable!("a problem cannot return the results of a call whole"),
     }
 }

@@ -17,12 +17,16 @@ pub struct Seconds {
 
 pub fn json<F: Float>(solution: &Solution<F>, write: Duration) -> String {
     let Solution { results, report, seconds } = solution;
-    let results: Map<_, _> =
-        results.iter().filter_map(|(name, value)| Some(((*name).to_owned(), scalar(value)?))).collect();
-    let relations: Map<_, _> = report.relations.iter().map(|r| (r.name.clone(), relation(r))).collect();
+    let results: Map<_, _> = results
+        .iter()
+        .filter_map(|(name, value)| Some(((*name).to_owned(), scalar(value)?)))
+        .collect();
+    let relations: Map<_, _> =
+        report.relations.iter().map(|r| (r.name.clone(), relation(r))).collect();
     // Inner loops end first, so the last is an outermost one.
     let last_loop = report.loops.last();
-    let loops = report.loops.iter().map(|l| json!({ "iterations": l.iterations, "stopped": stopped(l) }));
+    let loops =
+        report.loops.iter().map(|l| json!({ "iterations": l.iterations, "stopped": stopped(l) }));
     let report = json!({
         "results": results,
         "seconds": {

@@ -48,7 +48,12 @@ impl Run {
         }
     }
 
-    fn solve<F: Float>(&self, program: &Program, arguments: &[Option<Value<F>>], seconds: impl Fn() -> Seconds) -> Result<()>
+    fn solve<F: Float>(
+        &self,
+        program: &Program,
+        arguments: &[Option<Value<F>>],
+        seconds: impl Fn() -> Seconds,
+    ) -> Result<()>
     where
         for<'a> &'a [F]: Into<Numbers<'a>>,
     {

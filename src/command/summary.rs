@@ -28,9 +28,13 @@ pub fn scalars<F: Float>(solution: &Solution<F>) -> String {
 
 /// The start of each array, the scalars, and what finding them took.
 pub fn all<F: Float>(solution: &Solution<F>) -> String {
-    let arrays = solution.results.iter().filter_map(|(name, value)| Some(format!("{name}: {}", array(value)?)));
+    let arrays = solution
+        .results
+        .iter()
+        .filter_map(|(name, value)| Some(format!("{name}: {}", array(value)?)));
     let seconds = solution.seconds.solve.as_secs_f64();
-    let (arrays, scalars, work) = (arrays.collect::<String>(), scalars(solution), work(&solution.report));
+    let (arrays, scalars, work) =
+        (arrays.collect::<String>(), scalars(solution), work(&solution.report));
     format!("{arrays}{scalars}\n{work}solved in {seconds:.4} s\n")
 }
 
@@ -40,7 +44,11 @@ fn array<F: Float>(value: &Value<F>) -> Option<String> {
         Value::Ints(values) => column(values),
         Value::Floats(values) => column(values),
         Value::Points(points) => {
-            let size = format!("{} of {}", counted(points.len(), "point"), counted(points.dim(), "coordinate"));
+            let size = format!(
+                "{} of {}",
+                counted(points.len(), "point"),
+                counted(points.dim(), "coordinate")
+            );
             lines(size, points.rows().map(list))
         }
         Value::Pairs(pairs) => {
@@ -61,7 +69,8 @@ fn column(values: &[impl Debug]) -> String {
 
 fn neighbors<F: Float>(pairs: &Pairs<F>, query: usize) -> String {
     let (targets, distances) = pairs.of(query);
-    let pairs = targets.iter().zip(distances).map(|(target, distance)| format!("{target} ({distance:?})"));
+    let pairs =
+        targets.iter().zip(distances).map(|(target, distance)| format!("{target} ({distance:?})"));
     let pairs = if targets.is_empty() { "none".to_owned() } else { first(pairs).join(", ") };
     format!("{query}: {pairs}")
 }

@@ -30,7 +30,9 @@ impl<'a, F: Float> Frame<'a, F> {
         Ok(match (&expr.kind, &expr.operands[..]) {
             (Kind::Literal(number), _) => scalar(*number)?,
             (Kind::Var(var), _) => self.variable(*var).clone(),
-            (Kind::Pairs(id), _) => Value::Pairs(self.pairs[id.0].clone().expect("a search came first")),
+            (Kind::Pairs(id), _) => {
+                Value::Pairs(self.pairs[id.0].clone().expect("a search came first"))
+            }
             (Kind::EmptyTable, _) if let Type::Table(columns) = &expr.ty => {
                 Value::Table(Arc::new(Table::new(columns)))
             }
@@ -43,12 +45,15 @@ impl<'a, F: Float> Frame<'a, F> {
             (Kind::If, _) => self.value(self.chosen_arm(expr)?)?,
             (Kind::Convert, [int]) if int.ty.is_scalar() => scalar(self.number(int)?)?,
             (Kind::Convert, [point]) => self.value(point)?,
-            (Kind::Member(position), [call]) if let Value::Results(results) = self.value(call)? => {
+            (Kind::Member(position), [call])
+                if let Value::Results(results) = self.value(call)? =>
+            {
                 results[*position].clone()
             }
             (Kind::Function(function), _) => self.function_value(*function, expr)?,
             (Kind::Call(id), arguments) => {
-                let arguments = arguments.iter().map(|a| a.given().map(|a| self.value(a)).transpose());
+                let arguments =
+                    arguments.iter().map(|a| a.given().map(|a| self.value(a)).transpose());
                 let arguments = arguments.collect::<Outcome<Vec<_>>>()?;
                 Value::Results(call(self.program, *id, &arguments)?.into())
             }
@@ -67,7 +72,12 @@ impl<'a, F: Float> Frame<'a, F> {
             (Function::Len, Value::Points(points), _) => Value::Int(points.len() as i64),
             (Function::Moved, Value::Points(set), _) => Value::Float(set.moved()),
             (Function::KmeansSeeds, Value::Points(data), [k, seed, weights]) => {
-                let seeds = array::kmeans_seeds(&data, self.int(k)?, self.int(seed)?, self.optional(weights)?);
+                let seeds = array::kmeans_seeds(
+                    &data,
+                    self.int(k)?,
+                    self.int(seed)?,
+                    self.optional(weights)?,
+                );
                 Value::Points(Arc::new(seeds.at(expr.span)?))
             }
             _ => unreachable!("{function:?} gives an array or is not supported"),
@@ -89,12 +99,14 @@ impl<'a, F: Float> Frame<'a, F> {
             return Ok(if expr.ty == Type::Points(Rows::One) { array.repeated() } else { array });
         }
         Ok(match (&expr.kind, &expr.operands[..]) {
-            (Kind::Field(field), [base]) if let Value::Pairs(pairs) = self.value(base)? => match field {
-                Field::Row(Side::Query) => Array::queries(&name(base), &pairs),
-                Field::Row(Side::Target) => Array::targets(&name(base), &pairs),
-                Field::Distance => Array::distances(&name(base), &pairs),
-                Field::Path => unreachable!("graphs are not supported"),
-            },
+            (Kind::Field(field), [base]) if let Value::Pairs(pairs) = self.value(base)? => {
+                match field {
+                    Field::Row(Side::Query) => Array::queries(&name(base), &pairs),
+                    Field::Row(Side::Target) => Array::targets(&name(base), &pairs),
+                    Field::Distance => Array::distances(&name(base), &pairs),
+                    Field::Path => unreachable!("graphs are not supported"),
+                }
+            }
             (Kind::Streamed(Field::Row(Side::Query)), _) => Array::streamed_queries(),
             (Kind::Streamed(Field::Row(Side::Target)), _) => Array::streamed_targets(),
             (Kind::Streamed(Field::Distance), _) => Array::streamed_distances(),
@@ -108,7 +120,9 @@ impl<'a, F: Float> Frame<'a, F> {
             (Kind::Member(position), [base]) if let Value::Table(table) = self.value(base)? => {
                 table.array(*position)
             }
-            (Kind::Function(Function::Concat), parts) => array::concat(self.arrays(parts)?).at(expr.span)?,
+            (Kind::Function(Function::Concat), parts) => {
+                array::concat(self.arrays(parts)?).at(expr.span)?
+            }
             (Kind::Function(function), [a, b]) => {
                 let (a, b) = (self.array(a)?, self.array(b)?);
                 let array = match function {
@@ -143,11 +157,22 @@ impl<'a, F: Float> Frame<'a, F> {
                     Some(Side::Query) => Per::Query,
                     Some(Side::Target) => Per::Target,
                 };
-                array::reduce_pairs(reduction, self.array(values)?, self.optional(weights)?, self.relation(id)?, per)
+                array::reduce_pairs(
+                    reduction,
+                    self.array(values)?,
+                    self.optional(weights)?,
+                    self.relation(id)?,
+                    per,
+                )
             }
             Route::Incremental(id) => {
                 let values = self.value(values)?;
-                array::reduce_by_target(reduction, values.points(), self.optional(weights)?, self.relation(id)?)
+                array::reduce_by_target(
+                    reduction,
+                    values.points(),
+                    self.optional(weights)?,
+                    self.relation(id)?,
+                )
             }
         };
         let reduced = reduced.at(expr.span)?;

@@ -43,7 +43,8 @@ fn apply(op: Op, arguments: &[usize], blocks: &[Vec<f64>]) -> Vec<f64> {
         Op::Math(math) => each(ends, math.apply),
         Op::Select => {
             let rows = ends.0.iter().zip(&blocks[arguments[1]]).zip(ends.1);
-            rows.map(|((&test, &then), &otherwise)| if test != 0.0 { then } else { otherwise }).collect()
+            rows.map(|((&test, &then), &otherwise)| if test != 0.0 { then } else { otherwise })
+                .collect()
         }
     }
 }

@@ -30,19 +30,29 @@ impl<T> At<T> for top_runtime::Result<T> {
 ///
 /// `arguments` has an entry for each parameter, which is a value of its type unless the parameter
 /// has a default. Panics otherwise.
-pub fn run<F: Float>(program: &Program, arguments: &[Option<Value<F>>]) -> Result<Vec<Value<F>>, top_lang::Error> {
+pub fn run<F: Float>(
+    program: &Program,
+    arguments: &[Option<Value<F>>],
+) -> Result<Vec<Value<F>>, top_lang::Error> {
     program.require_support([program.entry])?;
     call(program, program.entry, arguments).map_err(|fault| program.sources.render(&[*fault]))
 }
 
 /// The plan for the first search of each relation of the entry problem. Only the sets are computed.
-pub fn plans<F: Float>(program: &Program, arguments: &[Option<Value<F>>]) -> Result<Vec<Plan>, top_lang::Error> {
+pub fn plans<F: Float>(
+    program: &Program,
+    arguments: &[Option<Value<F>>],
+) -> Result<Vec<Plan>, top_lang::Error> {
     program.require_support([program.entry])?;
     let plans = Frame::new(program, program.entry, arguments).and_then(Frame::plans);
     plans.map_err(|fault| program.sources.render(&[*fault]))
 }
 
-fn call<F: Float>(program: &Program, id: ProblemId, arguments: &[Option<Value<F>>]) -> Outcome<Vec<Value<F>>> {
+fn call<F: Float>(
+    program: &Program,
+    id: ProblemId,
+    arguments: &[Option<Value<F>>],
+) -> Outcome<Vec<Value<F>>> {
     let mut frame = Frame::new(program, id, arguments)?;
     let (exit, body) = program[id].body.split_last().expect("a problem ends with `return`");
     for statement in body {
@@ -67,7 +77,11 @@ impl<'a, F: Float> Frame<'a, F> {
             program,
             problem,
             variables: vec![None; problem.variables.len()],
-            kernels: problem.relations().iter().map(|relation| Kernel::new(&relation.name)).collect(),
+            kernels: problem
+                .relations()
+                .iter()
+                .map(|relation| Kernel::new(&relation.name))
+                .collect(),
             pairs: vec![None; problem.relations().len()],
         };
         for (parameter, argument) in problem.parameters.iter().zip(arguments) {
@@ -95,7 +109,8 @@ impl<'a, F: Float> Frame<'a, F> {
                 }
             }
             Action::Record(table) => {
-                let row = values.iter().map(|value| self.number(value)).collect::<Outcome<Vec<_>>>()?;
+                let row =
+                    values.iter().map(|value| self.number(value)).collect::<Outcome<Vec<_>>>()?;
                 if let Some(Value::Table(table)) = &mut self.variables[table.0] {
                     Arc::make_mut(table).push(&row);
                 }
@@ -115,7 +130,9 @@ impl<'a, F: Float> Frame<'a, F> {
         while rounds.begin() {
             for statement in body {
                 match statement.action {
-                    Action::Until if rounds.until(self.holds(&statement.values[0])?) => return Ok(()),
+                    Action::Until if rounds.until(self.holds(&statement.values[0])?) => {
+                        return Ok(());
+                    }
                     Action::Until => {}
                     _ => self.execute(statement)?,
                 }

@@ -2,7 +2,9 @@
 
 use top_lang::program::{Constraint, RelationId, Search, Tuple};
 use top_lang::{Span, flow};
-use top_runtime::{self as top, Category, Euclidean, Float, Relation, Space, array, pick_landmark_def};
+use top_runtime::{
+    self as top, Category, Euclidean, Float, Relation, Space, array, pick_landmark_def,
+};
 
 use super::{At, Frame, Outcome};
 
@@ -15,7 +17,8 @@ impl<F: Float> Frame<'_, F> {
     pub(super) fn relation(&self, id: RelationId) -> Outcome<Relation<'_, F>> {
         let tuple = self.problem.tuple.as_ref().expect("a relation is part of a tuple");
         let relation = &tuple.relations[id.0];
-        let (queries, targets) = (self.variable(tuple.query).points(), self.variable(tuple.target).points());
+        let (queries, targets) =
+            (self.variable(tuple.query).points(), self.variable(tuple.target).points());
         let (space, arguments) = (&space(tuple), &relation.arguments);
         let k = || array::size("k", self.int(&arguments[0])?).at(arguments[0].span);
         let r = || self.number(&arguments[arguments.len() - 1]);
@@ -29,9 +32,13 @@ impl<F: Float> Frame<'_, F> {
             Search::UpperBound => top::upper_bound(queries, targets, space),
         };
         let pick: fn(&top::Problem) -> _ = match relation.facts.category {
-            flow::Category::Static => |problem| pick_landmark_def(Category::Fixed, problem),
-            flow::Category::TargetMoves => |problem| pick_landmark_def(Category::TargetMoves, problem),
-            flow::Category::QueryMoves => |problem| pick_landmark_def(Category::QueryMoves, problem),
+            flow::Category::Fixed => |problem| pick_landmark_def(Category::Fixed, problem),
+            flow::Category::TargetMoves => {
+                |problem| pick_landmark_def(Category::TargetMoves, problem)
+            }
+            flow::Category::QueryMoves => {
+                |problem| pick_landmark_def(Category::QueryMoves, problem)
+            }
             flow::Category::BothMove => |problem| pick_landmark_def(Category::BothMove, problem),
             flow::Category::SelfMoves => |problem| pick_landmark_def(Category::SelfMoves, problem),
         };

@@ -19,7 +19,11 @@ impl Program {
             lines.push(self.sources.excerpt(constraint.span));
         }
         for (id, relation) in tuple.relations.iter().enumerate() {
-            lines.push(format!("relation   {} = {}", relation.name, self.sources.excerpt(relation.span)));
+            lines.push(format!(
+                "relation   {} = {}",
+                relation.name,
+                self.sources.excerpt(relation.span)
+            ));
             let facts = self.why_category(problem, RelationId(id)).into_iter();
             let reads = self.how_read(problem, RelationId(id));
             lines.extend(facts.chain(reads).map(|line| format!("  {line}")));
@@ -32,7 +36,7 @@ impl Program {
         let line = |span| self.sources.line(span);
         let category = facts.category;
         let mut lines = vec![format!("category {}: {}", category.number(), category.meaning())];
-        if category == Category::Static {
+        if category == Category::Fixed {
             lines.push("no loop both reads it and updates one of its sets".to_owned());
         }
         for found in &facts.loops {

@@ -66,11 +66,12 @@ impl Relation {
     }
 }
 
-/// Which sets a loop updates while it reads a relation: the paper's five categories.
+/// Which sets a loop updates while it reads a relation: the paper's five categories. The runtime's
+/// `Category` has the same names, so emitted code prints them as they are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Category {
     /// Neither set.
-    Static = 1,
+    Fixed = 1,
     /// The targets.
     TargetMoves,
     /// The queries.
@@ -90,7 +91,7 @@ impl Category {
     /// What the category means, as a clause.
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::Static => "not iterative",
+            Self::Fixed => "not iterative",
             Self::TargetMoves => "iterative, the targets move",
             Self::QueryMoves => "iterative, the queries move",
             Self::BothMove => "iterative, queries and targets move",
@@ -114,7 +115,7 @@ pub struct Facts<S> {
 /// The facts of a relation that nothing reads.
 impl<S> Default for Facts<S> {
     fn default() -> Self {
-        Self { category: Category::Static, loops: Vec::new(), reads: Vec::new() }
+        Self { category: Category::Fixed, loops: Vec::new(), reads: Vec::new() }
     }
 }
 
@@ -146,7 +147,7 @@ pub fn analyze<S: Clone>(program: &[Node<S>], relation: &Relation) -> Facts<S> {
     find_loops(program, relation, &mut loops);
     let moves = |set| loops.iter().flat_map(|found| &found.updates).any(|(var, _)| *var == set);
     let category = match (moves(relation.query), moves(relation.target)) {
-        (false, false) => Category::Static,
+        (false, false) => Category::Fixed,
         (false, true) => Category::TargetMoves,
         (true, false) => Category::QueryMoves,
         (true, true) if relation.query == relation.target => Category::SelfMoves,

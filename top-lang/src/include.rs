@@ -20,7 +20,8 @@ pub fn include_top(input: TokenStream) -> TokenStream {
     };
     // An editor may not tell a macro which file it is in. Most calls lie in `src`.
     let folder = file.span().local_file().and_then(|caller| Some(caller.parent()?.to_owned()));
-    let folder = folder.unwrap_or_else(|| cargo_folder("CARGO_MANIFEST_DIR").unwrap_or_default().join("src"));
+    let folder = folder
+        .unwrap_or_else(|| cargo_folder("CARGO_MANIFEST_DIR").unwrap_or_default().join("src"));
     let path = folder.join(file.value());
     let code = Source::read(&path).and_then(|source| crate::to_rust(source, &runtime.to_string()));
     let code = code.and_then(|code| code.parse().map_err(Error::plain)).unwrap_or_else(|error| {
@@ -28,7 +29,11 @@ pub fn include_top(input: TokenStream) -> TokenStream {
         syn::Error::new(file.span(), message.trim_start_matches("error: ")).into_compile_error()
     });
     // This makes cargo rebuild the crate when the spec changes.
-    let dependency = path.is_file().then(|| quote!(const _: &[u8] = ::core::include_bytes!(#file);));
+    let dependency = path.is_file().then(|| {
+        quote!(
+            const _: &[u8] = ::core::include_bytes!(#file);
+        )
+    });
     quote!(#dependency #code)
 }
 
@@ -55,9 +60,11 @@ pub fn build(spec: impl AsRef<Path>) -> Result<PathBuf, Error> {
     }
     println!("cargo::rerun-if-changed={}", source.name);
     let code = crate::to_rust(source, "::top_runtime")?;
-    let folder = cargo_folder("OUT_DIR").ok_or_else(|| Error::plain("`build` belongs in a build script"))?;
+    let folder =
+        cargo_folder("OUT_DIR").ok_or_else(|| Error::plain("`build` belongs in a build script"))?;
     let path = folder.join(spec.file_name().unwrap_or_default()).with_extension("rs");
-    fs::write(&path, code).map_err(|cause| Error::plain(format!("cannot write {}: {cause}", path.display())))?;
+    fs::write(&path, code)
+        .map_err(|cause| Error::plain(format!("cannot write {}: {cause}", path.display())))?;
     Ok(path)
 }
 

@@ -20,7 +20,10 @@ impl Program {
     }
 
     /// The `roots` and every problem that they call, callees first.
-    pub fn reachable(&self, roots: impl IntoIterator<Item = ProblemId>) -> Vec<(ProblemId, &Problem)> {
+    pub fn reachable(
+        &self,
+        roots: impl IntoIterator<Item = ProblemId>,
+    ) -> Vec<(ProblemId, &Problem)> {
         let mut is_reached = vec![false; self.problems.len()];
         roots.into_iter().for_each(|root| is_reached[root.0] = true);
         for (id, problem) in self.problems.iter().enumerate().rev() {
@@ -62,7 +65,9 @@ fn find_unsupported(problem: &Problem, report: &mut impl FnMut(Span, &str)) {
     problem.visit(&mut |expr| match &expr.kind {
         Kind::Function(Function::Unsupported(name)) => report(expr.span, &format!("`{name}`")),
         Kind::Attribute(name) => report(expr.span, &format!("`.{name}` of points")),
-        Kind::Reduce(reduce) if reduce.reduction == Reduction::Median && matches!(expr.ty, Type::Points(_)) => {
+        Kind::Reduce(reduce)
+            if reduce.reduction == Reduction::Median && matches!(expr.ty, Type::Points(_)) =>
+        {
             report(expr.span, "`median` of points");
         }
         _ => {}

@@ -17,3 +17,13 @@ use proc_macro::TokenStream;
 pub fn top_problem(arguments: TokenStream, item: TokenStream) -> TokenStream {
     top_lang::rust::top_problem(arguments.into(), item.into()).into()
 }
+
+/// Compiles a `.top` file in place: a function and a struct of results for each of its problems.
+///
+/// As with `include!`, the path is relative to the file that holds the call. The crate is rebuilt
+/// when the spec changes. If `top-runtime` has another name in your crate, write
+/// `include_top!("spec.top", crate = name)`.
+#[proc_macro]
+pub fn include_top(input: TokenStream) -> TokenStream {
+    top_lang::include_top(input.into()).into()
+}

@@ -10,6 +10,7 @@
 //! # Ok::<(), top_runtime::Error>(())
 //! ```
 
+pub mod array;
 mod buffer;
 mod compiled;
 mod error;
@@ -51,7 +52,7 @@ pub use seeds::kmeans_seeds;
 pub use simd::instruction_set;
 pub use space::{Euclidean, Space};
 pub use sums::Totals;
-pub use top_macros::top_problem;
+pub use top_macros::{include_top, top_problem};
 
 #[cfg(feature = "io")]
 pub mod io;

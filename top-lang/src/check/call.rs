@@ -46,7 +46,12 @@ impl Checker {
     }
 
     /// A helper has no types of its own: its body is checked anew at each call.
-    fn expand(&mut self, helper: &ast::Function, arguments: Vec<Expr>, call: Span) -> Checked<Expr> {
+    fn expand(
+        &mut self,
+        helper: &ast::Function,
+        arguments: Vec<Expr>,
+        call: Span,
+    ) -> Checked<Expr> {
         let mut names = Names::default();
         for (name, argument) in helper.parameters.iter().zip(arguments) {
             names.bind(&name.text, Binding::Value(argument));
@@ -116,13 +121,20 @@ impl Checker {
         let mut arguments = arguments;
         if function == Function::Dot {
             // One point is repeated here, not taken as a list of one.
-            arguments.iter_mut().filter(|a| a.kind == Kind::Convert).for_each(|a| *a = a.operands.remove(0));
+            arguments
+                .iter_mut()
+                .filter(|a| a.kind == Kind::Convert)
+                .for_each(|a| *a = a.operands.remove(0));
             ty = ty.with_rows(operator::shared_rows(&arguments)?);
         }
         Ok(Expr::new(Kind::Function(function), arguments, ty, span))
     }
 
-    pub(super) fn builtin_arguments<M>(&mut self, builtin: &Builtin<M>, call: &Call) -> Checked<Vec<Expr>> {
+    pub(super) fn builtin_arguments<M>(
+        &mut self,
+        builtin: &Builtin<M>,
+        call: &Call,
+    ) -> Checked<Vec<Expr>> {
         let slots = builtin.parameters.iter().enumerate().map(|(position, (name, expects))| Slot {
             name: (*name).to_owned(),
             ty: expects.ty(),
@@ -155,7 +167,9 @@ impl Checker {
                         .suggest(&label.text, names())
                 })?,
                 None if position < slots.len() => position,
-                None => return Err(fault(value.span, format!("too many arguments for `{callee}`"))),
+                None => {
+                    return Err(fault(value.span, format!("too many arguments for `{callee}`")));
+                }
             };
             if arguments[slot].given().is_some() {
                 return Err(fault(value.span, format!("`{}` is given twice", slots[slot].name)));
@@ -163,7 +177,8 @@ impl Checker {
             let converted = convert(self.expr(value), &slots[slot].ty);
             arguments[slot] = self.recover(converted, value.span);
         }
-        match slots.iter().zip(&arguments).find(|(slot, a)| slot.is_required && a.given().is_none()) {
+        match slots.iter().zip(&arguments).find(|(slot, a)| slot.is_required && a.given().is_none())
+        {
             Some((slot, _)) => Err(fault(call.span, format!("`{callee}` needs `{}`", slot.name))),
             None => Ok(arguments),
         }
@@ -171,7 +186,8 @@ impl Checker {
 }
 
 fn any_of(names: &[ast::Name]) -> Vec<Slot> {
-    let slot = |name: &ast::Name| Slot { name: name.text.clone(), ty: Type::Unknown, is_required: true };
+    let slot =
+        |name: &ast::Name| Slot { name: name.text.clone(), ty: Type::Unknown, is_required: true };
     names.iter().map(slot).collect()
 }
 

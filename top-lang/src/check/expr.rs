@@ -60,7 +60,9 @@ impl Checker {
             ExprKind::Op(op, operands) => {
                 self.apply(operands, span, |_, operands| operator::apply(*op, operands, span))
             }
-            ExprKind::If(parts) => self.apply(&**parts, span, |_, parts| operator::choose(parts, span)),
+            ExprKind::If(parts) => {
+                self.apply(&**parts, span, |_, parts| operator::choose(parts, span))
+            }
             ExprKind::Index(parts) => self.apply(&**parts, span, |checker, parts| {
                 let [array, index] = parts.try_into().expect("an index has two parts");
                 member::index(&checker.scope, array, index, span)
@@ -110,7 +112,8 @@ pub(super) fn convert(value: Expr, ty: &Type) -> Checked<Expr> {
     if !ty.accepts(&value.ty) {
         return Err(Diagnostic::new(value.span, format!("expected {ty}, found {}", value.ty)));
     }
-    let widens = ty.element() == Some(Element::Float) && value.ty.element().is_some_and(Element::is_int);
+    let widens =
+        ty.element() == Some(Element::Float) && value.ty.element().is_some_and(Element::is_int);
     let converted = match value.ty {
         Type::Points(Rows::One) if ty.rows().is_some_and(|rows| rows != Rows::One) => Type::POINTS,
         _ if widens => value.ty.with_element(Element::Float),

@@ -22,7 +22,9 @@ pub fn index(scope: &Scope, array: Expr, index: Expr, span: Span) -> Checked<Exp
         Type::Scalar(element) if element.is_int() => (Function::Select, Rows::One),
         _ => {
             let message = format!("expected row numbers or a column of bools, found {}", index.ty);
-            return Err(Diagnostic::new(index.span, message).help("`int(...)` makes ints of floats"));
+            return Err(
+                Diagnostic::new(index.span, message).help("`int(...)` makes ints of floats")
+            );
         }
     };
     let ty = array.ty.with_rows(rows);
@@ -58,7 +60,8 @@ impl Checker {
         let Some(position) = members.iter().position(|(known, _)| *known == name.text) else {
             return Err(no_member(&base, name, members.iter().map(|(name, _)| *name).collect()));
         };
-        let kind = if is_coreset { Kind::Attribute(name.text.clone()) } else { Kind::Member(position) };
+        let kind =
+            if is_coreset { Kind::Attribute(name.text.clone()) } else { Kind::Member(position) };
         let ty = members[position].1.clone();
         Ok(Expr::new(kind, vec![base], ty, span))
     }
@@ -80,7 +83,9 @@ impl Checker {
                 Ok(field(Field::Path, Type::Items(Items::Paths, rows)))
             }
             ("delta", Some(tuple)) if sets == Some(&Type::POINTS) => {
-                let end = |side| index(&self.scope, self.scope.read(tuple.set(side), span), row(side), span);
+                let end = |side| {
+                    index(&self.scope, self.scope.read(tuple.set(side), span), row(side), span)
+                };
                 operator::apply(Op::Sub, vec![end(Side::Query)?, end(Side::Target)?], span)
             }
             _ => {

@@ -148,7 +148,12 @@ impl Checker {
     }
 
     /// Runs `check` on the item called `name`, unless that would be recursion.
-    fn enter<T>(&mut self, name: &ast::Name, call: Span, check: impl FnOnce(&mut Self) -> T) -> Checked<T> {
+    fn enter<T>(
+        &mut self,
+        name: &ast::Name,
+        call: Span,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> Checked<T> {
         if self.open.contains(&name.span) {
             return Err(Diagnostic::new(call, format!("`{}` calls itself", name.text))
                 .help("there is no recursion; use `repeat`"));

@@ -40,10 +40,13 @@ fn broadcast(operands: &[Expr], element: Element) -> Checked<Type> {
 fn numbers(operands: &[Expr]) -> Checked<Element> {
     operands.iter().try_fold(Element::Int, |joined, operand| {
         operand.ty.element().and_then(|element| joined.join(element)).ok_or_else(|| {
-            let fault = Diagnostic::new(operand.span, format!("expected numbers, found {}", operand.ty));
+            let fault =
+                Diagnostic::new(operand.span, format!("expected numbers, found {}", operand.ty));
             match operand.ty {
                 Type::Pairs(_) => fault.help("use one of its fields, such as `.distance`"),
-                _ if operand.ty.element().is_some() => fault.help("write `if test { 1 } else { 0 }`"),
+                _ if operand.ty.element().is_some() => {
+                    fault.help("write `if test { 1 } else { 0 }`")
+                }
                 _ => fault,
             }
         })
@@ -152,9 +155,11 @@ pub fn concat(parts: Vec<Expr>, span: Span) -> Checked<Expr> {
     let mut ty = first.ty.with_rows(Rows::Counted);
     for part in &parts {
         let joined = common_type(&ty, &part.ty.with_rows(Rows::Counted));
-        ty = joined.filter(|ty| ty.element().is_some() || matches!(ty, Type::Items(..))).ok_or_else(|| {
-            Diagnostic::new(part.span, format!("`concat` cannot join {} to {ty}", part.ty))
-        })?;
+        ty = joined
+            .filter(|ty| ty.element().is_some() || matches!(ty, Type::Items(..)))
+            .ok_or_else(|| {
+                Diagnostic::new(part.span, format!("`concat` cannot join {} to {ty}", part.ty))
+            })?;
     }
     Ok(Expr::new(Kind::Function(Function::Concat), parts, ty, span))
 }

@@ -8,7 +8,12 @@ use crate::program::{Element, Expr, Field, Kind, Reduce, Reduction, Route, Rows,
 use crate::source::Span;
 
 impl Checker {
-    pub(super) fn reduce(&self, mut reduction: Reduction, arguments: Vec<Expr>, span: Span) -> Checked<Expr> {
+    pub(super) fn reduce(
+        &self,
+        mut reduction: Reduction,
+        arguments: Vec<Expr>,
+        span: Span,
+    ) -> Checked<Expr> {
         let [mut values, by, weights, fallback, groups] =
             arguments.try_into().expect("every reduction has five parameters");
         if reduction == Reduction::Count {
@@ -46,16 +51,19 @@ impl Checker {
             (Type::Column(Element::RowOf(set), _), None) => {
                 Ok(len(self.scope.read(*set, by.span), by.span))
             }
-            (Type::Column(Element::RowOf(_), _), Some(_)) if by.as_field().is_some() => {
-                Err(Diagnostic::new(groups.span, "`groups:` is not needed: the set gives the groups"))
-            }
+            (Type::Column(Element::RowOf(_), _), Some(_)) if by.as_field().is_some() => Err(
+                Diagnostic::new(groups.span, "`groups:` is not needed: the set gives the groups"),
+            ),
             (Type::Column(element, _), Some(_)) if element.is_int() => Ok(groups),
-            (Type::Column(Element::Int, _), None) => {
-                Err(Diagnostic::new(by.span, "these ints are not known to number the rows of a set")
-                    .help("say how many groups there are, as in `groups: k`"))
+            (Type::Column(Element::Int, _), None) => Err(Diagnostic::new(
+                by.span,
+                "these ints are not known to number the rows of a set",
+            )
+            .help("say how many groups there are, as in `groups: k`")),
+            (other, _) => {
+                Err(Diagnostic::new(by.span, format!("expected row numbers, found {other}"))
+                    .help("group by a column of ints, such as `near.query`"))
             }
-            (other, _) => Err(Diagnostic::new(by.span, format!("expected row numbers, found {other}"))
-                .help("group by a column of ints, such as `near.query`")),
         }
     }
 }
@@ -69,13 +77,20 @@ fn row_type(reduction: Reduction, values: &Expr, weights: &Expr) -> Checked<Type
     use Reduction::*;
     let is_weighted = weights.given().is_some();
     if is_weighted && !matches!(weights.ty, Type::Column(..)) {
-        return Err(Diagnostic::new(weights.span, format!("expected a column, found {}", weights.ty)));
+        return Err(Diagnostic::new(
+            weights.span,
+            format!("expected a column, found {}", weights.ty),
+        ));
     }
     let needs_column = matches!(reduction, Argmin | Argmax | Mode);
-    let element = values.ty.element().filter(|_| !needs_column || matches!(values.ty, Type::Column(..)));
+    let element =
+        values.ty.element().filter(|_| !needs_column || matches!(values.ty, Type::Column(..)));
     let Some(element) = element else {
         let wanted = if needs_column { "a column" } else { "a column or points" };
-        return Err(Diagnostic::new(values.span, format!("expected {wanted}, found {}", values.ty)));
+        return Err(Diagnostic::new(
+            values.span,
+            format!("expected {wanted}, found {}", values.ty),
+        ));
     };
     let total = if is_weighted { Element::Float } else { Element::Int };
     Ok(match reduction {
@@ -93,7 +108,10 @@ fn with_fallback(reduction: Reduction, ty: Type, fallback: &Expr) -> Checked<Typ
         return Ok(ty);
     }
     if matches!(reduction, Reduction::Sum | Reduction::Count) {
-        return Err(Diagnostic::new(fallback.span, "`else:` is not needed: an empty group gives 0"));
+        return Err(Diagnostic::new(
+            fallback.span,
+            "`else:` is not needed: an empty group gives 0",
+        ));
     }
     let rows_fit = [None, Some(Rows::One), ty.rows()].contains(&fallback.ty.rows());
     let width_fits = matches!(ty, Type::Points(_)) || !matches!(fallback.ty, Type::Points(_));

@@ -32,8 +32,11 @@ impl Checker {
     fn step(&mut self, line: &ast::Statement) -> Checked<Step> {
         let (span, in_loop) = (line.span, self.scope.loops > 0);
         match &line.kind {
-            StatementKind::Tuple(_) => Err(Diagnostic::new(span, "the tuple cannot be inside a loop")
-                .help("a relation is a live view: declare it once, and it follows each `update`")),
+            StatementKind::Tuple(_) => {
+                Err(Diagnostic::new(span, "the tuple cannot be inside a loop").help(
+                    "a relation is a live view: declare it once, and it follows each `update`",
+                ))
+            }
             StatementKind::Let(name, value) => {
                 let value = self.root(value);
                 Ok((Action::Let(self.declare(name, value.ty.clone())), vec![value]))
@@ -44,7 +47,9 @@ impl Checker {
             StatementKind::Until(_) if !in_loop => {
                 Err(Diagnostic::new(span, "`until` belongs inside `repeat`"))
             }
-            StatementKind::Until(test) => Ok((Action::Until, vec![self.root_as(test, &Type::BOOL)])),
+            StatementKind::Until(test) => {
+                Ok((Action::Until, vec![self.root_as(test, &Type::BOOL)]))
+            }
             StatementKind::Record(table, columns) => self.record(table, columns, span),
             StatementKind::Return(_) if in_loop => {
                 self.scope.results = Some(Vec::new());
@@ -106,7 +111,8 @@ impl Checker {
         }
         let set = self.scope.read(var, name.span);
         let mut value = self.root_as(value, &set.ty);
-        if let (Kind::Reduce(reduce), [_, _, by, _, fallback]) = (&mut value.kind, &mut *value.operands)
+        if let (Kind::Reduce(reduce), [_, _, by, _, fallback]) =
+            (&mut value.kind, &mut *value.operands)
             && by.given().is_some()
             && fallback.given().is_none()
             && reduce.reduction != Reduction::Sum
@@ -194,12 +200,14 @@ impl Checker {
         let (mut names, mut values) = (Vec::new(), Vec::new());
         for Labeled { label, value } in list {
             match (label, &value.kind) {
-                (Some(name), _) | (_, ast::ExprKind::Name(name) | ast::ExprKind::Member(_, name)) => {
+                (Some(name), _)
+                | (_, ast::ExprKind::Name(name) | ast::ExprKind::Member(_, name)) => {
                     names.push(name);
                     values.push(self.root(value));
                 }
                 _ => self.report(
-                    Diagnostic::new(value.span, "this value needs a name").help("write `name = ...`"),
+                    Diagnostic::new(value.span, "this value needs a name")
+                        .help("write `name = ...`"),
                 ),
             }
         }

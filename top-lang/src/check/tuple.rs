@@ -25,7 +25,9 @@ impl Checker {
                 StatementKind::Tuple(TuplePart::Target(name, value)) => {
                     targets.push((self.set(name, value, &mut statements), line.span));
                 }
-                StatementKind::Tuple(TuplePart::Distance(call)) => distances.push((call, line.span)),
+                StatementKind::Tuple(TuplePart::Distance(call)) => {
+                    distances.push((call, line.span))
+                }
                 StatementKind::Tuple(part) => parts.push((part, line.span)),
                 StatementKind::Let(..) => statements.extend(self.statement(line)),
                 _ => self.report(
@@ -45,7 +47,8 @@ impl Checker {
         });
         match sets.zip(distance) {
             Some(((query, target), distance)) => {
-                let (constraints, relations, variables) = (vec![], vec![], self.scope.variables.len());
+                let (constraints, relations, variables) =
+                    (vec![], vec![], self.scope.variables.len());
                 let tuple = Tuple { query, target, distance, constraints, relations, variables };
                 self.complete(problem, tuple, &parts);
             }
@@ -98,7 +101,8 @@ impl Checker {
         let (kind, arguments, measures) = match self.item(&call.name).as_deref() {
             Some(ast::Item::Function(metric @ ast::Function { kind, .. })) => {
                 let FunctionKind::Metric { assumed } = *kind else {
-                    let message = format!("`{}` is a `fn`, but a distance is a `metric`", metric.name.text);
+                    let message =
+                        format!("`{}` is a `fn`, but a distance is a `metric`", metric.name.text);
                     return Err(Diagnostic::new(call.span, message));
                 };
                 (Distance::Declared { assumed }, vec![self.metric(metric, call)?], Type::POINTS)
@@ -112,7 +116,8 @@ impl Checker {
         for set in [sets.0, sets.1] {
             let Variable { name, ty, span, .. } = &self.scope.variables[set.0];
             if !measures.accepts(ty) {
-                let message = format!("`{}` measures {measures}, but `{name}` is {ty}", call.name.text);
+                let message =
+                    format!("`{}` measures {measures}, but `{name}` is {ty}", call.name.text);
                 return Err(Diagnostic::new(call.span, message).related(*span, "declared here"));
             }
         }
@@ -160,10 +165,17 @@ impl Checker {
         }
     }
 
-    fn constraint(&mut self, part: &TuplePart, span: Span, tuple: &Tuple) -> Checked<Clause<Constraint>> {
+    fn constraint(
+        &mut self,
+        part: &TuplePart,
+        span: Span,
+        tuple: &Tuple,
+    ) -> Checked<Clause<Constraint>> {
         let (kind, arguments) = match part {
             TuplePart::Memory(bytes) => (Constraint::Memory(*bytes), Vec::new()),
-            TuplePart::Where(predicate) => (Constraint::Where, vec![self.predicate(predicate, tuple)?]),
+            TuplePart::Where(predicate) => {
+                (Constraint::Where, vec![self.predicate(predicate, tuple)?])
+            }
             TuplePart::Constraint(call) => {
                 let builtin = find("constraint", CONSTRAINTS, &call.name)
                     .map_err(|fault| fault.suggest(&call.name.text, ["memory", "where"]))?;
@@ -214,7 +226,8 @@ impl Checker {
 /// `closest(1)` does, when nothing can leave a query unmatched.
 fn has_the_rows_of_the_queries(tuple: &Tuple, relation: &Relation) -> bool {
     let excludes = |c: &Clause<_>| matches!(c.kind, Constraint::Distinct | Constraint::Where);
-    let may_be_unreachable = matches!(tuple.distance.kind, Distance::Builtin(d) if d.meaning.sets == Type::NODES);
+    let may_be_unreachable =
+        matches!(tuple.distance.kind, Distance::Builtin(d) if d.meaning.sets == Type::NODES);
     relation.search == Search::Closest
         && relation.arguments[0].kind == Kind::Literal(1.0)
         && !tuple.constraints.iter().any(excludes)

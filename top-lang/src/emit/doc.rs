@@ -26,7 +26,8 @@ pub fn lines(program: &Program, problem: &Problem) -> Vec<String> {
 
 /// Without the characters that hide or reorder text, which rustc refuses in comments.
 fn visible(line: &str) -> String {
-    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_hidden =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     line.chars().map(|c| if is_hidden(c) { ' ' } else { c }).collect()
 }
 

@@ -82,10 +82,13 @@ impl Emitter<'_> {
         }
         match (&expr.kind, &expr.operands[..]) {
             (Kind::Literal(value), _) => literal(*value, &expr.ty),
-            (Kind::Var(var), _) if self.is_reference(*var) => copy_of_parameter(self.variable(*var), &expr.ty),
+            (Kind::Var(var), _) if self.is_reference(*var) => {
+                copy_of_parameter(self.variable(*var), &expr.ty)
+            }
             (Kind::Var(_) | Kind::Pairs(_) | Kind::Member(_), _) => {
                 let place = self.place(expr);
-                let is_temporary = expr.operands.first().is_some_and(|base| base.variable().is_none());
+                let is_temporary =
+                    expr.operands.first().is_some_and(|base| base.variable().is_none());
                 if expr.ty.is_scalar() || is_temporary { place } else { quote!(#place.clone()) }
             }
             (Kind::EmptyTable, _) if let Type::Table(columns) = &expr.ty => {
@@ -94,7 +97,8 @@ impl Emitter<'_> {
             }
             (Kind::Formula(formula), _) => self.scalar_formula(formula, expr),
             (Kind::If, [test, then, otherwise]) => {
-                let (a, b, c) = (operand(self.value(test)), self.value(then), self.value(otherwise));
+                let (a, b, c) =
+                    (operand(self.value(test)), self.value(then), self.value(otherwise));
                 let (right, left) = (operand(b.clone()), operand(c.clone()));
                 match (&expr.ty, &then.kind, &otherwise.kind) {
                     (&Type::BOOL, _, Kind::Literal(0.0)) => quote!(#a && #right),
@@ -106,7 +110,8 @@ impl Emitter<'_> {
             (Kind::Convert, [point]) => self.value(point),
             (Kind::Function(function), operands) => self.function_value(*function, operands),
             (Kind::Call(id), arguments) => {
-                let (function, parameters) = (&self.items[*id].function, &self.program[*id].parameters);
+                let (function, parameters) =
+                    (&self.items[*id].function, &self.program[*id].parameters);
                 let arguments = arguments.iter().zip(parameters).map(|(argument, parameter)| {
                     match parameter.default {
                         Some(_) => optional(argument, |argument| self.borrow(argument)),
@@ -151,7 +156,8 @@ impl Emitter<'_> {
             (Kind::Formula(formula), _) => self.array_formula(formula, expr),
             (Kind::Convert, [ints]) => self.array(ints),
             (Kind::If, [test, then, otherwise]) => {
-                let (test, then, otherwise) = (self.value(test), self.array(then), self.array(otherwise));
+                let (test, then, otherwise) =
+                    (self.value(test), self.array(then), self.array(otherwise));
                 quote!(if #test { #then } else { #otherwise })
             }
             (Kind::Member(position), [table]) => {
@@ -189,8 +195,9 @@ impl Emitter<'_> {
 
     fn reduce(&self, reduce: Reduce, expr: &Expr) -> TokenStream {
         let [values, weights, by, groups, fallback] = expr.parts();
-        let reduction = format_ident!("{}", format!("{:?}", reduce.reduction));
-        let (reduction, weights) = (quote!(Reduction::#reduction), optional(weights, |w| self.array(w)));
+        let reduction = names::ident(&format!("{:?}", reduce.reduction));
+        let (reduction, weights) =
+            (quote!(Reduction::#reduction), optional(weights, |w| self.array(w)));
         let reduced = match reduce.route {
             Route::Rows => {
                 let groups = by.given().map_or(quote!(Groups::All), |by| {
@@ -240,7 +247,9 @@ fn literal(value: f64, ty: &Type) -> TokenStream {
     match ty.element() {
         Some(Element::Bool) => (value != 0.0).to_token_stream(),
         Some(Element::Float) => formula::float(value),
-        _ if value.abs() <= f64::from(i32::MAX) => Literal::i64_unsuffixed(value as i64).to_token_stream(),
+        _ if value.abs() <= f64::from(i32::MAX) => {
+            Literal::i64_unsuffixed(value as i64).to_token_stream()
+        }
         _ => Literal::i64_suffixed(value as i64).to_token_stream(),
     }
 }

@@ -37,7 +37,10 @@ pub(super) fn float(value: f64) -> TokenStream {
     match value {
         f64::INFINITY => quote!(f64::INFINITY),
         f64::NEG_INFINITY => quote!(f64::NEG_INFINITY),
-        _ => format!("{value:?}").parse::<Literal>().expect("a float prints as a literal").to_token_stream(),
+        _ => format!("{value:?}")
+            .parse::<Literal>()
+            .expect("a float prints as a literal")
+            .to_token_stream(),
     }
 }
 
@@ -77,7 +80,12 @@ impl Emitter<'_> {
     }
 
     /// A `let` for each step that is used more than once, and the last step.
-    fn steps(&self, formula: &Formula, inputs: Vec<Term>, is_cheap: impl Fn(usize) -> bool) -> (TokenStream, Term) {
+    fn steps(
+        &self,
+        formula: &Formula,
+        inputs: Vec<Term>,
+        is_cheap: impl Fn(usize) -> bool,
+    ) -> (TokenStream, Term) {
         let mut uses = vec![0; formula.steps.len()];
         for step in &formula.steps {
             if let Step::Apply(_, arguments) = step {

@@ -26,7 +26,8 @@ pub fn emit(program: &Program, runtime: &TokenStream) -> Result<String, Error> {
     let print = |(id, problem): (_, &Problem)| {
         let locals = Locals::of(problem, &items);
         let searched_in_loops = search::searched_in_loops(&problem.body);
-        let emitter = Emitter { program, id, problem, runtime, items: &items, locals, searched_in_loops };
+        let emitter =
+            Emitter { program, id, problem, runtime, items: &items, locals, searched_in_loops };
         [emitter.results_struct(), emitter.function()].map(pretty)
     };
     let printed: Result<Vec<_>, _> = program.reachable(own()).into_iter().flat_map(print).collect();
@@ -34,7 +35,8 @@ pub fn emit(program: &Program, runtime: &TokenStream) -> Result<String, Error> {
 }
 
 fn pretty(item: TokenStream) -> Result<String, Error> {
-    let file = syn::parse2(item).map_err(|cause| Error::plain(format!("cannot emit Rust: {cause}")))?;
+    let file =
+        syn::parse2(item).map_err(|cause| Error::plain(format!("cannot emit Rust: {cause}")))?;
     Ok(prettyplease::unparse(&file))
 }
 
@@ -118,11 +120,14 @@ impl Emitter<'_> {
             lints.push(quote!(clippy::too_many_arguments));
         }
         let mut assigns = false;
-        Statement::visit(&self.problem.body, &mut |s| assigns |= matches!(s.action, Action::Assign(_)));
+        Statement::visit(&self.problem.body, &mut |s| {
+            assigns |= matches!(s.action, Action::Assign(_))
+        });
         if assigns {
             lints.push(quote!(unused_assignments, clippy::assign_op_pattern));
         }
-        let parameters = self.problem.parameters.iter().map(|p| &self.problem.variables[p.var.0].ty);
+        let parameters =
+            self.problem.parameters.iter().map(|p| &self.problem.variables[p.var.0].ty);
         if !self.has_float_results() && !parameters.into_iter().any(holds_floats) {
             lints.push(quote!(clippy::extra_unused_type_parameters));
         }

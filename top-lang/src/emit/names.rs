@@ -33,7 +33,10 @@ impl Namer {
     /// A name for a variable, field or function.
     pub fn snake(&mut self, wanted: &str) -> Ident {
         let name = words(wanted).map(str::to_lowercase).collect::<Vec<_>>().join("_");
-        self.unique(if name.starts_with(char::is_alphabetic) { name } else { format!("value{name}") }, "_")
+        self.unique(
+            if name.starts_with(char::is_alphabetic) { name } else { format!("value{name}") },
+            "_",
+        )
     }
 
     fn camel(&mut self, wanted: &str) -> Ident {
@@ -126,14 +129,19 @@ impl Locals {
         }
         let variable = |(variable, is_read): (&Variable, bool)| {
             let name = namer.snake(&variable.name);
-            if is_read { name } else { ident(&format!("_{}", name.to_string().trim_end_matches('_'))) }
+            if is_read {
+                name
+            } else {
+                ident(&format!("_{}", name.to_string().trim_end_matches('_')))
+            }
         };
         let variables = problem.variables.iter().zip(is_read).map(variable).collect();
         let relations = || problem.relations().iter().map(|relation| &relation.name);
         let pairs = relations().map(|name| namer.snake(name)).collect();
         let kernels = relations().map(|name| namer.snake(&format!("{name}_kernel"))).collect();
         let is_numbered = |name: &str, prefix: &str| {
-            name.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+            name.strip_prefix(prefix)
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
         };
         let temporary = (1..)
             .map(|length| "t".repeat(length))

@@ -4,7 +4,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::{Emitter, names};
-use crate::flow::Category;
+
 use crate::program::{Action, Constraint, Distance, Kind, RelationId, Search, Statement, Type};
 
 impl Emitter<'_> {
@@ -25,8 +25,12 @@ impl Emitter<'_> {
         let read = tuple.relations.iter().enumerate().filter(|(_, r)| !r.facts.reads.is_empty());
         let kernels: Vec<_> = read
             .map(|(id, relation)| {
-                let (name, kernel, pairs) = (&relation.name, &self.locals.kernels[id], &self.locals.pairs[id]);
-                let pairs = self.searched_in_loops.contains(&RelationId(id)).then(|| quote!(let mut #pairs;));
+                let (name, kernel, pairs) =
+                    (&relation.name, &self.locals.kernels[id], &self.locals.pairs[id]);
+                let pairs = self
+                    .searched_in_loops
+                    .contains(&RelationId(id))
+                    .then(|| quote!(let mut #pairs;));
                 quote!(let #kernel = Kernel::new(#name); #pairs)
             })
             .collect();
@@ -54,15 +58,10 @@ impl Emitter<'_> {
                 _ => quote!(array::size("k", #value)?),
             }
         });
-        let category = match relation.facts.category {
-            Category::Static => quote!(Fixed),
-            Category::TargetMoves => quote!(TargetMoves),
-            Category::QueryMoves => quote!(QueryMoves),
-            Category::BothMove => quote!(BothMove),
-            Category::SelfMoves => quote!(SelfMoves),
-        };
+        let category = names::ident(&format!("{:?}", relation.facts.category));
         let kernel = &self.locals.kernels[id.0];
-        let (query, target) = (self.borrow_variable(tuple.query), self.borrow_variable(tuple.target));
+        let (query, target) =
+            (self.borrow_variable(tuple.query), self.borrow_variable(tuple.target));
         quote! {
             #kernel.search(
                 top::#function(#query, #target, &space #(, #arguments)*)?,

@@ -11,7 +11,8 @@ impl Emitter<'_> {
     pub(super) fn parameters(&self) -> TokenStream {
         let mut prologue = TokenStream::new();
         for parameter in &self.problem.parameters {
-            let (name, variable) = (self.variable(parameter.var), &self.problem.variables[parameter.var.0]);
+            let (name, variable) =
+                (self.variable(parameter.var), &self.problem.variables[parameter.var.0]);
             prologue.extend(parameter.default.as_ref().map(|default| {
                 let value = self.borrow(default);
                 match default.kind {
@@ -38,7 +39,8 @@ impl Emitter<'_> {
                 let (name, value) = (self.variable(*var), value());
                 let mutable = self.problem.variables[var.0].is_mutated.then(|| quote!(mut));
                 // A literal alone would leave rustc to guess `i32`.
-                let ty = values[0].ty.element().filter(|_| values[0].ty.is_scalar()).map(scalar_type);
+                let ty =
+                    values[0].ty.element().filter(|_| values[0].ty.is_scalar()).map(scalar_type);
                 let ty = ty.into_iter();
                 quote!(let #mutable #name #(: #ty)* = #value;)
             }

@@ -24,7 +24,7 @@ fn stale(program: &[Node<()>]) -> Vec<bool> {
 #[test]
 fn the_sets_that_a_reading_loop_updates_give_the_category() {
     let category = |body, target| facts(&[repeat(0, body)], target).category;
-    assert_eq!(category(vec![READ, Node::Assign(K)], T), Category::Static);
+    assert_eq!(category(vec![READ, Node::Assign(K)], T), Category::Fixed);
     assert_eq!(category(vec![READ, update(T)], T), Category::TargetMoves);
     assert_eq!(category(vec![update(Q), READ], T), Category::QueryMoves);
     assert_eq!(category(vec![update(Q), READ, update(T)], T), Category::BothMove);
@@ -34,7 +34,7 @@ fn the_sets_that_a_reading_loop_updates_give_the_category() {
 #[test]
 fn updates_outside_the_reading_loop_do_not_count() {
     let program = [update(Q), repeat(0, vec![update(T)]), repeat(1, vec![READ])];
-    assert_eq!(facts(&program, T).category, Category::Static);
+    assert_eq!(facts(&program, T).category, Category::Fixed);
 }
 
 #[test]

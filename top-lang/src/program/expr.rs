@@ -138,10 +138,6 @@ impl Expr {
         self.operands[..].try_into().expect("each kind has a fixed number of operands")
     }
 
-    pub(crate) fn parts_mut<const N: usize>(&mut self) -> &mut [Expr; N] {
-        (&mut self.operands[..]).try_into().expect("each kind has a fixed number of operands")
-    }
-
     /// The variable that it is, if it is one.
     pub fn variable(&self) -> Option<VarId> {
         if let Kind::Var(var) = self.kind { Some(var) } else { None }

@@ -263,7 +263,9 @@ impl Tuple {
     pub(crate) fn dependencies(&self, id: RelationId) -> flow::Relation {
         let constraints = self.constraints.iter().flat_map(|constraint| &constraint.arguments);
         let mut inputs = Vec::new();
-        for expr in constraints.chain(&self.distance.arguments).chain(&self.relations[id.0].arguments) {
+        for expr in
+            constraints.chain(&self.distance.arguments).chain(&self.relations[id.0].arguments)
+        {
             expr.visit(&mut |part| inputs.extend(part.variable()));
         }
         inputs.sort_unstable();

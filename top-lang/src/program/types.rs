@@ -167,7 +167,10 @@ impl Type {
             (Self::Scalar(own), Self::Scalar(other)) => holds(*own, *other),
             (Self::Column(own, _), Self::Column(other, _)) => holds(*own, *other),
             (Self::Points(Rows::One), _) => self == value,
-            _ => self.with_rows(Rows::Counted) == value.with_rows(Rows::Counted) && !value.is_scalar(),
+            _ => {
+                self.with_rows(Rows::Counted) == value.with_rows(Rows::Counted)
+                    && !value.is_scalar()
+            }
         }
     }
 }

@@ -15,7 +15,8 @@ fn gather_in(expr: &mut Expr) {
     if let Kind::Op(op) = expr.kind {
         let mut builder = Builder::default();
         builder.operation(op, expr);
-        (expr.kind, expr.operands) = (Kind::Formula(Formula { steps: builder.steps }), builder.inputs);
+        (expr.kind, expr.operands) =
+            (Kind::Formula(Formula { steps: builder.steps }), builder.inputs);
     }
     expr.operands.iter_mut().for_each(gather_in);
 }

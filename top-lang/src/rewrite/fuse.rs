@@ -55,7 +55,8 @@ fn streamed(expr: &Expr, relation: RelationId) -> Option<Expr> {
         return Some(expr.clone());
     }
     if let Some((id, field)) = expr.as_field() {
-        return (id == relation).then(|| Expr::leaf(Kind::Streamed(field), expr.ty.clone(), expr.span));
+        return (id == relation)
+            .then(|| Expr::leaf(Kind::Streamed(field), expr.ty.clone(), expr.span));
     }
     let operands = match (&expr.kind, &expr.operands[..]) {
         (Kind::Function(Function::Select), [array, rows]) => {

@@ -21,7 +21,8 @@ fn running_totals(expr: &Expr) -> Option<Expr> {
     {
         return None;
     }
-    let weights = if weights.given().is_some() { per_query(weights, by, relation)? } else { weights };
+    let weights =
+        if weights.given().is_some() { per_query(weights, by, relation)? } else { weights };
     reduce.route = Route::Incremental(relation);
     let absent = || Expr::absent(expr.span);
     let values = per_query(values, by, relation)?.clone();
@@ -37,7 +38,11 @@ fn per_query<'a>(per_pair: &'a Expr, by: &Expr, relation: RelationId) -> Option<
         {
             // The runtime compares the lengths itself, and a variable keeps its stamp only as it is.
             let is_tied = array.kind == Kind::Function(Function::Tie);
-            Some(if is_tied && matches!(array.ty, Type::Points(_)) { &array.operands[0] } else { array })
+            Some(if is_tied && matches!(array.ty, Type::Points(_)) {
+                &array.operands[0]
+            } else {
+                array
+            })
         }
         // The pairs of `closest(1)` are the queries.
         (Kind::Var(_), _) if [by, per_pair].iter().all(|e| e.ty.rows() == Some(Rows::Counted)) => {

@@ -9,7 +9,6 @@ use syn::{Expr, ItemFn, Path, Stmt, parse_quote};
 
 use super::relation::Relation;
 use super::trace::{CallId, Search};
-use crate::flow::Category;
 
 pub fn rewrite(function: &mut ItemFn, relations: &[Relation], runtime: &Path) {
     let mut prologue: Vec<Stmt> = vec![parse_quote!(use #runtime::route::PassThrough as _;)];
@@ -32,10 +31,7 @@ pub fn rewrite(function: &mut ItemFn, relations: &[Relation], runtime: &Path) {
             prologue.push(parse_quote!(let #variable = #kernel;));
             kernel = quote!(#variable);
         }
-        let category = match category {
-            Category::Static => format_ident!("Fixed"),
-            _ => format_ident!("{category:?}"),
-        };
+        let category = format_ident!("{category:?}");
         let problem = format_ident!("problem", span = Span::mixed_site());
         let route = quote! {
             &#kernel,

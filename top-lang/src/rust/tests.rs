@@ -22,7 +22,7 @@ fn expansion(arguments: TokenStream, item: TokenStream) -> String {
 #[test]
 fn finds_all_five_categories() {
     assert_categories! {
-        [Static] { loop { closest(&q, &t, s, 1); } }
+        [Fixed] { loop { closest(&q, &t, s, 1); } }
         [TargetMoves] { loop { closest(&q, &t, s, 1); t.update(x); } }
         [QueryMoves] { loop { farthest(&q, &t, s, 1); q.update(x); } }
         [BothMove] { loop { within(&q, &t, s, r); q.update(x); t.update(x); } }
@@ -33,10 +33,10 @@ fn finds_all_five_categories() {
 #[test]
 fn only_a_loop_that_searches_and_updates_is_iterative() {
     assert_categories! {
-        [Static] { closest(&q, &t, s, 1); t.update(x); closest(&q, &t, s, 1); }
-        [Static] { loop { t.update(x); } loop { closest(&q, &t, s, 1); } }
-        [Static] { for _ in closest(&q, &t, s, 1) { t.update(x); } }
-        [Static] { loop { closest(&q, &t, s, t.len()); other.update(x); } }
+        [Fixed] { closest(&q, &t, s, 1); t.update(x); closest(&q, &t, s, 1); }
+        [Fixed] { loop { t.update(x); } loop { closest(&q, &t, s, 1); } }
+        [Fixed] { for _ in closest(&q, &t, s, 1) { t.update(x); } }
+        [Fixed] { loop { closest(&q, &t, s, t.len()); other.update(x); } }
         [TargetMoves] { while closest(&q, &t, s, 1)?.count()? > 0 { t.update(x); } }
         [TargetMoves] { loop { t.update(x); for _ in 0..n { closest(&q, &t, s, 1); } } }
         [TargetMoves] { loop { match closest(&q, &t, s, 1) { Ok(_) => t.update(x)?, _ => return } } }
@@ -52,7 +52,7 @@ fn sees_every_spelling_of_a_change() {
         [TargetMoves] { loop { closest(&q, &t, s, 1); nudge(&mut t, &q); } }
         [TargetMoves] { loop { closest(&q, lent, s, 1); nudge(lent); } }
         [TargetMoves] { loop { closest(&q, &*lent, s, 1); *lent = x; } }
-        [Static] { loop { closest(&q, lent, s, 1); show(&*lent); } }
+        [Fixed] { loop { closest(&q, lent, s, 1); show(&*lent); } }
         [BothMove] { loop { closest(&q, &t, s, 1); swap(&mut q, &mut t); } }
         [BothMove] { loop { closest(&q, &t, s, 1); (q, t) = (t, q); } }
     }
@@ -66,17 +66,17 @@ fn follows_fields_and_borrows() {
         [TargetMoves] { loop { closest(&sets[0], &sets[1], s, 1); sets[1] = x; } }
         [TargetMoves] { loop { let view = t.view(); closest(&q, &view, s, 1); t.update(x); } }
         [TargetMoves] { let set = &mut t; loop { closest(&q, set, s, 1); nudge(set); } }
-        [Static] { loop { closest(&q, &make(), s, 1); t.update(x); } }
+        [Fixed] { loop { closest(&q, &make(), s, 1); t.update(x); } }
     }
 }
 
 #[test]
 fn tells_shadowed_variables_apart() {
     assert_categories! {
-        [Static] { loop { closest(&q, &t, s, 1); let mut t = t.clone(); t.update(x); } }
-        [Static] { loop { closest(&q, &t, s, 1); for t in &mut all { t.update(x); } } }
-        [Static] { loop { closest(&q, &t, s, 1); if let Some(t) = o { t.update(x); } } }
-        [Static] { loop { closest(&q, &t, s, 1); match o { Some(t) if t.update(x) => {} } } }
+        [Fixed] { loop { closest(&q, &t, s, 1); let mut t = t.clone(); t.update(x); } }
+        [Fixed] { loop { closest(&q, &t, s, 1); for t in &mut all { t.update(x); } } }
+        [Fixed] { loop { closest(&q, &t, s, 1); if let Some(t) = o { t.update(x); } } }
+        [Fixed] { loop { closest(&q, &t, s, 1); match o { Some(t) if t.update(x) => {} } } }
         [TargetMoves] { loop { closest(&q, &t, s, 1); { let t = make(); } t.update(x); } }
         [TargetMoves] { loop { closest(&q, &t, s, 1); if let Some(t) = o {} else { t = x } } }
         [TargetMoves] { loop { closest(&q, &t, s, 1); let t = t.update(x); } }
@@ -87,7 +87,7 @@ fn tells_shadowed_variables_apart() {
 fn equal_calls_share_a_relation() {
     assert_categories! {
         [TargetMoves] { closest(&q, &t, s, 1); loop { t = x; closest(&q, &t, s, 1); } }
-        [Static, TargetMoves] { closest(&q, &t, s, 2); loop { t = x; closest(&q, &t, s, 1); } }
+        [Fixed, TargetMoves] { closest(&q, &t, s, 2); loop { t = x; closest(&q, &t, s, 1); } }
         [TargetMoves, QueryMoves] { loop { closest(&q, &t, s, 1); closest(&t, &q, s, 1); t = x; } }
     }
 }

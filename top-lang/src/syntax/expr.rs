@@ -76,7 +76,9 @@ impl Builder<'_> {
                 };
                 Ok(Expr { kind, span })
             })
-            .parse(tokens.map(|node| if is_operator(&node) { Parts::of(node).take() } else { node }))
+            .parse(
+                tokens.map(|node| if is_operator(&node) { Parts::of(node).take() } else { node }),
+            )
     }
 
     fn primary(&self, node: Node, depth: usize) -> Parsed<Expr> {

@@ -35,7 +35,9 @@ pub fn dot<'a>(a: Array<'a>, b: Array<'a>) -> Result<Array<'a>> {
     let width = products.shape.width();
     Ok(Array::new(Shape { dim: None, ..products.shape.clone() }, move |block, out| {
         let products = products.load(block, width)?;
-        out.iter_mut().zip(products.chunks_exact(width)).for_each(|(out, row)| *out = row.iter().sum());
+        out.iter_mut()
+            .zip(products.chunks_exact(width))
+            .for_each(|(out, row)| *out = row.iter().sum());
         Ok(())
     }))
 }

@@ -87,7 +87,10 @@ impl<F: Fn(Block, &mut [f64]) -> Result<()> + Send + Sync> Source for Computed<F
 }
 
 impl<'a> Array<'a> {
-    fn new(shape: Shape, fill: impl Fn(Block, &mut [f64]) -> Result<()> + Send + Sync + 'a) -> Self {
+    fn new(
+        shape: Shape,
+        fill: impl Fn(Block, &mut [f64]) -> Result<()> + Send + Sync + 'a,
+    ) -> Self {
         Self { shape, source: Box::new(Computed(fill)) }
     }
 
@@ -126,7 +129,9 @@ impl Shape {
         match self.extent {
             Extent::Repeated => Ok(1),
             Extent::Rows(rows) => Ok(rows),
-            Extent::Streamed => Err(Error::Invalid("only `reduce_pairs` can read streamed pairs".into())),
+            Extent::Streamed => {
+                Err(Error::Invalid("only `reduce_pairs` can read streamed pairs".into()))
+            }
         }
     }
 
@@ -151,13 +156,23 @@ impl Shape {
             return Ok(());
         }
         let (own, others) = (self.rows()?, other.rows()?);
-        require!(own == others, "`{}` has {own} rows, but `{}` has {others}", self.name, other.name);
+        require!(
+            own == others,
+            "`{}` has {own} rows, but `{}` has {others}",
+            self.name,
+            other.name
+        );
         Ok(())
     }
 
     fn require_dim_of(&self, other: &Self) -> Result<()> {
         let (Some(own), Some(others)) = (self.dim, other.dim) else { return Ok(()) };
-        require!(own == others, "`{}` has {own} coordinates, but `{}` has {others}", self.name, other.name);
+        require!(
+            own == others,
+            "`{}` has {own} coordinates, but `{}` has {others}",
+            self.name,
+            other.name
+        );
         Ok(())
     }
 }

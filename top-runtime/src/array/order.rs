@@ -50,7 +50,9 @@ impl Rows<'_> {
         let wants_row = matches!(reduction, Reduction::Argmin | Reduction::Argmax);
         let mut best = vec![None; count];
         for (row, Entry { group, value, .. }) in self.entries(coordinate) {
-            if best[group].is_none_or(|(_, best)| if wants_least { value < best } else { value > best }) {
+            if best[group]
+                .is_none_or(|(_, best)| if wants_least { value < best } else { value > best })
+            {
                 best[group] = Some((row, value));
             }
         }
@@ -59,7 +61,12 @@ impl Rows<'_> {
     }
 
     /// `statistic` of each group's entries, in rising order.
-    fn of_sorted(&self, coordinate: usize, count: usize, statistic: fn(&[Entry]) -> f64) -> Vec<Option<f64>> {
+    fn of_sorted(
+        &self,
+        coordinate: usize,
+        count: usize,
+        statistic: fn(&[Entry]) -> f64,
+    ) -> Vec<Option<f64>> {
         let mut entries: Vec<_> = self.entries(coordinate).map(|(_, entry)| entry).collect();
         entries.par_sort_by(|a, b| a.group.cmp(&b.group).then(a.value.total_cmp(&b.value)));
         let mut result = vec![None; count];
@@ -77,9 +84,9 @@ fn weight(entries: &[Entry]) -> f64 {
 /// Halfway between the values at which half the weight is reached from below and from above.
 fn median(sorted: &[Entry]) -> f64 {
     let half = weight(sorted) / 2.0;
-    let reach = |entries: &mut dyn Iterator<Item = &Entry>| {
+    let reach = |mut entries: &mut dyn Iterator<Item = &Entry>| {
         let mut seen = 0.0;
-        let middle = entries.find(|entry| {
+        let middle = Iterator::find(&mut entries, |entry| {
             seen += entry.weight;
             seen >= half
         });

@@ -4,7 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::source::gather;
 use super::{Array, Block, Extent, Reduced, Reduction, Shape, map};
-use crate::{Error, Float, Kernel, PairBlock, Pairs, Points, Relation, Result, Totals, error::require};
+use crate::{
+    Error, Float, Kernel, PairBlock, Pairs, Points, Relation, Result, Totals, error::require,
+};
 
 /// The groups of a reduction over pairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +91,8 @@ pub fn reduce_by_target<F: Float>(
     let queries = Shape::new("the query set", Extent::Rows(relation.queries.len()), None);
     weights.iter().try_for_each(|weights| weights.shape.require_rows_of(&queries))?;
     let weights = weights.map(Array::into_column::<f64>).transpose()?;
-    let shape = Shape::of_groups(relation.kernel.name(), Some(relation.targets.len()), Some(values.dim()))?;
+    let shape =
+        Shape::of_groups(relation.kernel.name(), Some(relation.targets.len()), Some(values.dim()))?;
     Reduced::of_totals(reduction, shape, &relation.totals_by_target(values, weights.as_deref())?)
 }
 
@@ -110,7 +113,9 @@ pub fn reduce_pairs<F: Float>(
         (Reduction::Count, None) => (sums.counts()?, Vec::new()),
         (Reduction::Count, Some(weights)) => (sums.of(&[checked(weights)])?, Vec::new()),
         (Reduction::Sum, None) => (sums.of(&[values])?, Vec::new()),
-        (Reduction::Sum, Some(weights)) => (sums.of(&[weighted(values, checked(weights))?])?, Vec::new()),
+        (Reduction::Sum, Some(weights)) => {
+            (sums.of(&[weighted(values, checked(weights))?])?, Vec::new())
+        }
         (Reduction::Mean, weights) => {
             let weights = Arc::new(weights.map_or_else(|| Array::scalar(1.0), checked));
             let terms = [weighted(values, shared(&weights))?, shared(&weights)];
@@ -130,7 +135,9 @@ fn checked(weights: Array) -> Array {
     Array::new(weights.shape.clone(), move |block, out| {
         weights.source.fill(block, out)?;
         let unfit = out.iter().find(|weight| !(0.0..f64::INFINITY).contains(weight));
-        unfit.map_or(Ok(()), |&weight| Err(weights.shape.unfit(weight, "a weight: finite, and 0 or more")))
+        unfit.map_or(Ok(()), |&weight| {
+            Err(weights.shape.unfit(weight, "a weight: finite, and 0 or more"))
+        })
     })
 }
 
@@ -201,7 +208,9 @@ fn fill_by_coordinate(terms: &[Array], block: Block, out: &mut [f64]) -> Result<
         let width = term.shape.width();
         let values = term.load(block, width)?;
         for (coordinate, out) in (0..width).zip(&mut coordinates) {
-            out.iter_mut().zip(values.chunks_exact(width)).for_each(|(out, row)| *out = row[coordinate]);
+            out.iter_mut()
+                .zip(values.chunks_exact(width))
+                .for_each(|(out, row)| *out = row[coordinate]);
         }
     }
     Ok(())

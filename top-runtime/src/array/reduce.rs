@@ -44,7 +44,12 @@ pub struct Reduced {
 }
 
 /// Reduces the rows of `values`.
-pub fn reduce(reduction: Reduction, values: Array, weights: Option<Array>, groups: Groups) -> Result<Reduced> {
+pub fn reduce(
+    reduction: Reduction,
+    values: Array,
+    weights: Option<Array>,
+    groups: Groups,
+) -> Result<Reduced> {
     let (by, count) = match groups {
         Groups::All => (None, 1),
         Groups::By(by, count) => (Some(by), size("the number of groups", count)?),
@@ -53,20 +58,26 @@ pub fn reduce(reduction: Reduction, values: Array, weights: Option<Array>, group
     let dim = values.shape.dim.filter(|_| reduction != Reduction::Count);
     let shape = Shape::of_groups(&values.shape.name, by.as_ref().map(|_| count), dim)?;
     let by = by.map(|by| group_numbers(by.stretched(&rows), count)).transpose()?;
-    let weights = weights.map(|weights| weights.stretched(&rows).into_column::<f64>()).transpose()?;
+    let weights =
+        weights.map(|weights| weights.stretched(&rows).into_column::<f64>()).transpose()?;
     let (by, weights, values) = (by.as_deref(), weights.as_deref(), values.stretched(&rows));
     Totals::check_weights(weights, rows.rows()?)?;
 
     match (reduction, by, weights) {
-        (Reduction::Count, None, None) => Ok(Reduced::new(shape, vec![rows.rows()? as f64], Vec::new())),
-        (Reduction::Count, ..) => {
-            Reduced::of_totals(reduction, shape, &totals(Array::scalar(0.0).stretched(&rows), by, count, weights)?)
+        (Reduction::Count, None, None) => {
+            Ok(Reduced::new(shape, vec![rows.rows()? as f64], Vec::new()))
         }
+        (Reduction::Count, ..) => Reduced::of_totals(
+            reduction,
+            shape,
+            &totals(Array::scalar(0.0).stretched(&rows), by, count, weights)?,
+        ),
         (Reduction::Sum | Reduction::Mean, ..) => {
             Reduced::of_totals(reduction, shape, &totals(values, by, count, weights)?)
         }
         _ => {
-            let rows = order::Rows { values: &values.into_column()?, width: shape.width(), by, weights };
+            let rows =
+                order::Rows { values: &values.into_column()?, width: shape.width(), by, weights };
             let (values, empty) = rows.reduce(reduction, count);
             Ok(Reduced::new(shape, values, empty))
         }
@@ -76,15 +87,26 @@ pub fn reduce(reduction: Reduction, values: Array, weights: Option<Array>, group
 fn group_numbers(by: Array, count: usize) -> Result<Vec<u32>> {
     by.store(
         |group| (0.0..count as f64).contains(&group).then_some(group as u32),
-        |group| Error::Invalid(format!("`{}` names group {group}, but there are {count} groups", by.shape.name)),
+        |group| {
+            Error::Invalid(format!(
+                "`{}` names group {group}, but there are {count} groups",
+                by.shape.name
+            ))
+        },
     )
 }
 
-fn totals(values: Array, by: Option<&[u32]>, count: usize, weights: Option<&[f64]>) -> Result<Totals> {
+fn totals(
+    values: Array,
+    by: Option<&[u32]>,
+    count: usize,
+    weights: Option<&[f64]>,
+) -> Result<Totals> {
     let width = values.shape.width();
     let Some(weights) = weights else {
         let stored = values.source.totals(by, count);
-        return stored.unwrap_or_else(|| Totals::of(&values.into_column::<f64>()?, width, by, count, None));
+        return stored
+            .unwrap_or_else(|| Totals::of(&values.into_column::<f64>()?, width, by, count, None));
     };
     // A row of weight 0 may hold anything, infinity included.
     let counted = super::map([values, Array::column("weights", weights)], |[value, weight]| {
@@ -98,7 +120,10 @@ impl Shape {
     pub(super) fn of_groups(name: &str, groups: Option<usize>, dim: Option<usize>) -> Result<Self> {
         // An exact sum keeps a few numbers for each value and for the weight.
         require_room::<[f64; 4]>(groups.unwrap_or(1), dim.unwrap_or(1) + 1)?;
-        require!(groups.is_none_or(|groups| u32::try_from(groups).is_ok()), "there are at most 2^32 groups");
+        require!(
+            groups.is_none_or(|groups| u32::try_from(groups).is_ok()),
+            "there are at most 2^32 groups"
+        );
         Ok(Self::new(name, groups.map_or(Extent::Repeated, Extent::Rows), dim))
     }
 }
@@ -116,7 +141,9 @@ impl Reduced {
                 let (means, empty) = totals.means_and_empty_groups();
                 Self::new(shape, means, empty)
             }
-            other => return Err(Error::Invalid(format!("{other:?} cannot be computed from totals"))),
+            other => {
+                return Err(Error::Invalid(format!("{other:?} cannot be computed from totals")));
+            }
         })
     }
 
@@ -125,12 +152,12 @@ impl Reduced {
         let name = &self.shape.name;
         match (self.empty.first(), self.shape.extent) {
             (None, _) => Ok(Array::computed(self.shape, self.values)),
-            (Some(_), Extent::Repeated) => {
-                Err(Error::Invalid(format!("`{name}` has no rows to reduce; give a value for that with `else:`")))
-            }
-            (Some(group), _) => {
-                Err(Error::Invalid(format!("group {group} of `{name}` is empty; give a value for that with `else:`")))
-            }
+            (Some(_), Extent::Repeated) => Err(Error::Invalid(format!(
+                "`{name}` has no rows to reduce; give a value for that with `else:`"
+            ))),
+            (Some(group), _) => Err(Error::Invalid(format!(
+                "group {group} of `{name}` is empty; give a value for that with `else:`"
+            ))),
         }
     }
 
@@ -153,7 +180,10 @@ impl Reduced {
     /// Like [`or`](Self::or), where `set` is about to be updated, and with a note in the report.
     pub fn or_keep<'a>(self, set: Array) -> Result<Array<'a>> {
         if !self.empty.is_empty() {
-            let note = format!("a row of `{}` had an empty group, and stayed where it was", set.shape.name);
+            let note = format!(
+                "a row of `{}` had an empty group, and stayed where it was",
+                set.shape.name
+            );
             Report::record(|report| report.note(&note));
         }
         self.or(set)

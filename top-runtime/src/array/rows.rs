@@ -6,13 +6,16 @@ use crate::{Error, Result};
 /// The row of `array` for each row number in `rows`.
 pub fn select<'a>(array: Array<'a>, rows: Array<'a>) -> Result<Array<'a>> {
     let count = array.shape.rows()?;
-    let name = if rows.shape.extent == Extent::Repeated { &array.shape.name } else { &rows.shape.name };
+    let name =
+        if rows.shape.extent == Extent::Repeated { &array.shape.name } else { &rows.shape.name };
     let shape = Shape::new(name, rows.shape.extent, array.shape.dim);
     Ok(Array::new(shape, move |block, out| {
         let rows = rows.load(block, 1)?;
         if let Some(row) = rows.iter().find(|row| !(0.0..count as f64).contains(row)) {
             let name = &array.shape.name;
-            return Err(Error::Invalid(format!("there is no row {row} in `{name}`, which has {count} rows")));
+            return Err(Error::Invalid(format!(
+                "there is no row {row} in `{name}`, which has {count} rows"
+            )));
         }
         let rows: Vec<_> = rows.into_iter().map(|row| row as usize).collect();
         array.source.fill(Block { rows: &rows, pairs: None }, out)
@@ -23,7 +26,8 @@ pub fn select<'a>(array: Array<'a>, rows: Array<'a>) -> Result<Array<'a>> {
 pub fn filter<'a>(array: Array<'a>, mask: Array<'a>) -> Result<Array<'a>> {
     array.shape.require_rows_of(&mask.shape)?;
     let mask = mask.into_column::<bool>()?;
-    let rows: Vec<_> = (0..).zip(mask).filter_map(|(row, is_kept): (i64, _)| is_kept.then_some(row)).collect();
+    let rows: Vec<_> =
+        (0..).zip(mask).filter_map(|(row, is_kept): (i64, _)| is_kept.then_some(row)).collect();
     let name = format!("{}[...]", array.shape.name);
     select(array, Array::column(&name, rows))
 }

@@ -65,12 +65,19 @@ pub(super) fn gather(block: Block, out: &mut [f64], value: impl Fn(usize) -> f64
 }
 
 /// Copies the block's rows out of `values`, which has `width` values in a row.
-fn gather_rows<T: Element>(values: &[T], width: usize, block: Block, out: &mut [f64]) -> Result<()> {
+fn gather_rows<T: Element>(
+    values: &[T],
+    width: usize,
+    block: Block,
+    out: &mut [f64],
+) -> Result<()> {
     if width == 1 {
         return gather(block, out, |row| values[row].to_number());
     }
     for (out, &row) in out.chunks_exact_mut(width).zip(block.rows) {
-        out.iter_mut().zip(&values[row * width..]).for_each(|(out, value)| *out = value.to_number());
+        out.iter_mut()
+            .zip(&values[row * width..])
+            .for_each(|(out, value)| *out = value.to_number());
     }
     Ok(())
 }
@@ -103,13 +110,19 @@ impl<'a> Array<'a> {
     }
 
     /// Like [`column`](Self::column), for a `Vec` behind a pointer such as `Arc`.
-    pub fn shared_column<T: Element>(name: &str, values: impl Deref<Target = Vec<T>> + Send + Sync + 'a) -> Self {
+    pub fn shared_column<T: Element>(
+        name: &str,
+        values: impl Deref<Target = Vec<T>> + Send + Sync + 'a,
+    ) -> Self {
         let shape = Shape::new(name, Extent::Rows(values.len()), None);
         Self::new(shape, move |block, out| gather_rows(&values, 1, block, out))
     }
 
     /// Points, which may be owned, borrowed or shared. Errors call them `name`.
-    pub fn points<'p: 'a, F: Float>(name: &str, points: impl Borrow<Points<'p, F>> + Send + Sync + 'a) -> Self {
+    pub fn points<'p: 'a, F: Float>(
+        name: &str,
+        points: impl Borrow<Points<'p, F>> + Send + Sync + 'a,
+    ) -> Self {
         let (rows, dim) = (points.borrow().len(), points.borrow().dim());
         let shape = Shape::new(name, Extent::Rows(rows), Some(dim));
         Self { shape, source: Box::new(StoredPoints(points, PhantomData)) }

@@ -12,14 +12,23 @@ const BLOCKS_PER_TASK: usize = 32;
 
 /// Refuses an array that this machine cannot hold.
 pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
-    let (needs, limit) = (rows.saturating_mul(width).saturating_mul(size_of::<T>()), memory::result_limit());
-    require!(needs <= limit, "{rows} rows need {}, but this machine can hold {}", Bytes(needs), Bytes(limit));
+    let (needs, limit) =
+        (rows.saturating_mul(width).saturating_mul(size_of::<T>()), memory::result_limit());
+    require!(
+        needs <= limit,
+        "{rows} rows need {}, but this machine can hold {}",
+        Bytes(needs),
+        Bytes(limit)
+    );
     Ok(())
 }
 
 impl Shape {
     pub(super) fn unfit(&self, value: f64, range: &str) -> Error {
-        Error::Invalid(format!("a value computed from `{}` is {value}, which is not {range}", self.name))
+        Error::Invalid(format!(
+            "a value computed from `{}` is {value}, which is not {range}",
+            self.name
+        ))
     }
 }
 
@@ -60,10 +69,13 @@ impl Array<'_> {
             if let Some(&value) = values.iter().find(|&&value| convert(value).is_none()) {
                 return Err(unfit(value));
             }
-            out.iter_mut().zip(values).for_each(|(out, value)| *out = convert(value).unwrap_or_default());
+            out.iter_mut()
+                .zip(values)
+                .for_each(|(out, value)| *out = convert(value).unwrap_or_default());
             Ok(())
         };
-        let blocks = stored.par_chunks_mut(block_rows * width).enumerate().with_min_len(BLOCKS_PER_TASK);
+        let blocks =
+            stored.par_chunks_mut(block_rows * width).enumerate().with_min_len(BLOCKS_PER_TASK);
         match blocks.find_map_first(|(block, out)| store_block(block, out).err()) {
             Some(error) => Err(error),
             None => Ok(stored),

@@ -107,6 +107,15 @@ impl Totals {
         (0..self.0.groups()).map(|group| self.0.weight(group)).collect()
     }
 
+    /// The means, a row for each group, and the groups of weight 0, whose rows mean nothing.
+    pub(crate) fn means_and_empty_groups(&self) -> (Vec<f64>, Vec<usize>) {
+        let mut means = vec![0.0; self.0.groups() * self.0.dim()];
+        let rows = means.chunks_exact_mut(self.0.dim()).enumerate();
+        let empty = rows.filter_map(|(group, row)| (!self.0.mean(group, row)).then_some(group));
+        let empty = empty.collect();
+        (means, empty)
+    }
+
     /// The means, a row for each group. A group of weight 0 takes its row of `empty`, with a note
     /// in the report, and is an error without.
     pub fn means<G: Float>(&self, empty: Option<&[G]>) -> Result<Vec<G>> {
