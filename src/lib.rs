@@ -4,3 +4,7 @@ mod command;
 pub mod eval;
 
 pub use command::Command;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+mod rust_guide {}
