@@ -143,6 +143,20 @@ fn columns_are_selected_by_name_or_position() {
 }
 
 #[test]
+fn columns_are_aligned_only_if_the_names_match() {
+    for (names, expected, notes) in [
+        (["Lat", "Lon"], [2.0, 1.0, 4.0, 3.0], 1),
+        (["lon", "lat"], [1.0, 2.0, 3.0, 4.0], 0),
+        (["lat", "x"], [1.0, 2.0, 3.0, 4.0], 0),
+        (["lat", "lat"], [1.0, 2.0, 3.0, 4.0], 0),
+    ] {
+        let mut table = read("lon,lat\n1,2\n3,4\n").unwrap();
+        table.align_with(&names.map(String::from));
+        assert_eq!((table.values.into_f64(), table.notes.len()), (expected.to_vec(), notes));
+    }
+}
+
+#[test]
 fn no_short_text_panics() {
     let pieces = ["1", ",", ";", "\n", "\"", "x", " ", "\u{feff}"];
     for code in 0..pieces.len().pow(4) {

@@ -1,5 +1,7 @@
 //! What a reader is asked for, and what it returns.
 
+use std::collections::HashMap;
+
 use super::error::{Fault, listed, quoted};
 
 /// Finite numbers, row after row, in the narrowest float type that holds the file's type exactly.
@@ -36,6 +38,34 @@ pub struct Table {
     pub ids: Option<Vec<String>>,
     /// What was left out and why. Show these to the user.
     pub notes: Vec<String>,
+}
+
+impl Table {
+    /// Puts the columns in the order of `names`, if the table has just those names in another
+    /// order, so that `lon,lat` is never measured against `lat,lon`. Adds a note if it does.
+    pub fn align_with(&mut self, names: &[String]) {
+        let Some(own) = self.names.as_mut().filter(|own| own.len() == names.len()) else { return };
+        let mut unused: HashMap<_, _> = own.iter().map(|n| n.to_lowercase()).zip(0..).collect();
+        let order: Option<Vec<usize>> =
+            names.iter().map(|name| unused.remove(&name.to_lowercase())).collect();
+        let Some(order) = order.filter(|order| !order.is_sorted()) else { return };
+        permute(own, &order);
+        match &mut self.values {
+            Values::F32(values) => permute(values, &order),
+            Values::F64(values) => permute(values, &order),
+        }
+        let names = listed(own.iter().map(|name| quoted(name)));
+        self.notes.push(format!("put the columns in the order {names}, as in the other file"));
+    }
+}
+
+fn permute<T: Clone>(rows: &mut [T], order: &[usize]) {
+    let mut permuted = Vec::with_capacity(order.len());
+    for row in rows.chunks_exact_mut(order.len()) {
+        permuted.clear();
+        permuted.extend(order.iter().map(|&column| row[column].clone()));
+        row.swap_with_slice(&mut permuted);
+    }
 }
 
 /// Which columns to read. Each is given by its name in the header, or by its position from 1.

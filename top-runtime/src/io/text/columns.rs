@@ -82,8 +82,7 @@ pub(super) fn check_not_counting(
         return Ok(());
     }
     Err(Fault::new(format!(
-        "column {column} counts up by one, like an id; name it as the id (`--id`), or list the \
-         coordinates (`--columns`)"
+        "column {column} counts up by one, like an id; list the coordinates with `--columns`"
     )))
 }
 
