@@ -74,6 +74,16 @@ fn small_tables_keep_their_shape() {
 }
 
 #[test]
+fn whole_numbers_are_not_misread() {
+    let routes = read("Route 66,100,200\nRoute 9,300,400\n").unwrap();
+    assert_eq!(routes.values.into_f64(), [100.0, 200.0, 300.0, 400.0]);
+    let from_pandas = read(format!("0,1,2,kind\n{}", "7,5,9,a\n".repeat(10))).unwrap();
+    assert_eq!((from_pandas.rows, from_pandas.columns), (10, 3));
+    assert_eq!(read("0,1,2\n3,4,5\n".repeat(10)).unwrap().rows, 20);
+    assert_refused("0,1,\n2,5,3\n4,8,6\n", "line 1, column 3: the field is empty");
+}
+
+#[test]
 fn a_bad_cell_is_named_by_line_and_column() {
     for (cell, cause) in [
         ("NaN", "`NaN` is not a finite number"),
@@ -157,11 +167,12 @@ fn columns_are_aligned_only_if_the_names_match() {
 }
 
 #[test]
-fn no_short_text_panics() {
-    let pieces = ["1", ",", ";", "\n", "\"", "x", " ", "\u{feff}"];
-    for code in 0..pieces.len().pow(4) {
-        let piece = |place| pieces[code / pieces.len().pow(place) % pieces.len()];
-        if let Ok(table) = read((0..4).map(piece).collect::<String>()) {
+fn no_random_text_panics() {
+    let pieces = ["0", "1", ",", ",", ";", "\n", "\r", "\"", "x", "#", " ", ".", "\u{feff}"];
+    let mut random = fastrand::Rng::with_seed(1);
+    for length in (0..1000).map(|round| round % 20) {
+        let text: String = (0..length).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        if let Ok(table) = read(text) {
             assert_eq!(table.values.into_f64().len(), table.rows * table.columns);
         }
     }

@@ -1,7 +1,7 @@
 //! Decides which columns are coordinates when the user has not said.
 
 use super::super::error::{Fault, listed, quoted};
-use super::layout::Layout;
+use super::layout::{COUNTING_ROWS, Layout};
 
 /// Names, in lower case, of columns that identify or classify a row instead of placing it.
 const ID_NAMES: &[&str] = &[
@@ -21,9 +21,6 @@ const ID_NAMES: &[&str] = &[
     "unnamed: 0",
     "zip",
 ];
-
-/// A column that counts up by one over this many rows is hardly a coordinate by chance.
-const COUNTING_ROWS: usize = 8;
 
 /// Every numeric column but `id` and those named like ids or labels.
 pub(super) fn coordinates(

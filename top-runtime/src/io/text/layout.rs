@@ -6,6 +6,9 @@ use super::super::error::{Fault, quoted};
 use super::number::{Decimal, is_missing, is_number, is_numeric};
 use super::rows::{self, Row, Rows};
 
+/// In a table of this many rows, a first row or column that counts up by one is hardly data.
+pub(super) const COUNTING_ROWS: usize = 8;
+
 pub(super) struct Layout<'a> {
     pub text: &'a str,
     pub delimiter: u8,
@@ -91,25 +94,21 @@ impl<'a> Layout<'a> {
         sample[..first].iter().rposition(|row| !is_damaged(row)).map_or(0, |above| above + 1)
     }
 
-    /// Columns may be named by years, or `0,1,2` as pandas does. A row that counts from 0 could be
-    /// data too, unless it has text above a numeric column or the rows below are all fractions.
+    /// Columns may be named by years, or `0,1,2` as pandas does. Such a row could be data too, so
+    /// something must set it apart from the rows below.
     fn is_numbered_header(&self, rows: &[Row]) -> bool {
         let [first, below @ ..] = rows else { return false };
-        let counts_from = |row: &Row| {
-            let numbers = row.cells().skip_while(|cell| !is_number(cell));
-            let numbers: Vec<u16> = numbers.map(|cell| cell.parse().ok()).collect::<Option<_>>()?;
-            let counts = numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
-            (counts && numbers.len() > 1).then(|| numbers[0])
-        };
-        let is_fraction = |cell: &str| cell.contains(['.', ',', 'e']);
-        match counts_from(first) {
-            Some(0) if !self.numeric_cells(first).all(is_number) => !below.is_empty(),
-            Some(0) => {
-                below.len() > 1 && below.iter().all(|row| self.numeric_cells(row).all(is_fraction))
-            }
-            Some(1900..2100) => below.first().is_some_and(|next| counts_from(next).is_none()),
-            _ => false,
+        let Some(numbers) = counting(first) else { return false };
+        let stands_out = below.first().is_some_and(|next| counting(next).is_none());
+        if numbers[0] != 0 {
+            return stands_out && (1900..2100).contains(&numbers[0]);
         }
+        let is_fraction = |cell: &str| cell.contains(['.', ',', 'e']);
+        let above_fractions =
+            below.len() > 1 && below.iter().all(|row| self.numeric_cells(row).all(is_fraction));
+        let names_index = self.numeric[0] && !is_number(first.cell(0));
+        let is_no_chance = stands_out && numbers.len() >= 3 && below.len() >= COUNTING_ROWS;
+        above_fractions || names_index || is_no_chance
     }
 
     /// The fullest row above the data; the others are titles, comments or units.
@@ -170,6 +169,15 @@ impl<'a> Layout<'a> {
         }
         doubt.map_or(Ok(usual), Err)
     }
+}
+
+/// The numbers of a row without gaps, if there are several and they count up by one.
+fn counting(row: &Row) -> Option<Vec<u16>> {
+    let numbers = row.cells().filter(|cell| is_number(cell)).map(|cell| cell.parse().ok());
+    let numbers: Vec<u16> = numbers.collect::<Option<_>>()?;
+    let counts = numbers.windows(2).all(|pair| pair[0].checked_add(1) == Some(pair[1]));
+    let has_gap = row.cells().take(row.width()).skip(1).any(is_missing);
+    (counts && numbers.len() > 1 && !has_gap).then_some(numbers)
 }
 
 /// Of equally common lengths, the first seen.

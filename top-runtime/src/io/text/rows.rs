@@ -123,10 +123,13 @@ impl Iterator for Rows<'_> {
 /// The first rows, split by the delimiter that explains the most text as numbers.
 pub(super) fn sample(text: &str) -> (u8, Vec<Row>) {
     let split = |delimiter| (delimiter, Rows::new(text, delimiter).take(SAMPLE_ROWS).collect());
-    let score = |(_, rows): &(u8, Vec<Row>)| {
-        let split_rows = || rows.iter().filter(|row| row.len() > 1);
-        let numbers = split_rows().flat_map(Row::cells).filter(|cell| is_number(cell));
-        numbers.map(str::len).sum::<usize>()
+    let score = |(delimiter, rows): &(u8, Vec<Row>)| {
+        // Spaces are common in names, so `Route 66,100,200` must not pass for a word and a number.
+        let is_doubtful = |row: &Row| {
+            *delimiter == b' ' && row.record.as_slice().contains(',') && !row.cells().all(is_number)
+        };
+        let split_rows = rows.iter().filter(|row| row.len() > 1 && !is_doubtful(row));
+        split_rows.flat_map(Row::cells).filter(|cell| is_number(cell)).map(str::len).sum::<usize>()
     };
     let comma = split(b',');
     let mut best = (score(&comma), comma);
