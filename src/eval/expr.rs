@@ -93,7 +93,7 @@ impl<'a, F: Float> Frame<'a, F> {
     }
 
     fn array(&self, expr: &'a Expr) -> Outcome<Array<'a>> {
-        let name = |expr: &Expr| self.program.sources.excerpt(expr.span);
+        let name = |expr: &Expr| self.program.label(self.problem, expr);
         if !expr.is_lazy() {
             let array = self.value(expr)?.into_array(&name(expr));
             return Ok(if expr.ty == Type::Points(Rows::One) { array.repeated() } else { array });

@@ -40,7 +40,9 @@ impl Program {
             lines.push("no loop both reads it and updates one of its sets".to_owned());
         }
         for found in &facts.loops {
-            for (set, update) in &found.updates {
+            let first_of_other_set =
+                found.updates.iter().find(|(set, _)| *set != found.updates[0].0);
+            for (set, update) in found.updates.first().into_iter().chain(first_of_other_set) {
                 lines.push(format!(
                     "the loop at line {} reads it at line {} and updates {} at line {}",
                     line(found.at),

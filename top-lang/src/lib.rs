@@ -35,12 +35,19 @@ pub use syntax::parse_size;
 
 /// Checks and analyzes a spec. `distance`, such as `minkowski(3)`, replaces that of each tuple.
 pub fn compile(spec: Source, distance: Option<Source>) -> Result<program::Program, Error> {
-    let mut program = check::check(spec, distance)?;
-    program.problems.iter_mut().for_each(rewrite::rewrite);
-    Ok(program)
+    with_stack(|| {
+        let mut program = check::check(spec, distance)?;
+        program.problems.iter_mut().for_each(rewrite::rewrite);
+        Ok(program)
+    })
 }
 
 /// A spec as Rust source. `runtime` is the path of the runtime crate, such as `::top_runtime`.
 pub fn to_rust(spec: Source, runtime: &str) -> Result<String, Error> {
-    emit::emit(&compile(spec, None)?, &runtime.parse().map_err(Error::plain)?)
+    with_stack(|| emit::emit(&compile(spec, None)?, &runtime.parse().map_err(Error::plain)?))
+}
+
+/// A macro or a build script runs unoptimized, on a stack whose size is not ours to choose.
+fn with_stack<T>(pass: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(limits::STACK_BYTES / 2, limits::STACK_BYTES, pass)
 }

@@ -4,6 +4,8 @@
 pub const SOURCE_BYTES: u64 = 1 << 20;
 /// How deep loops and expressions nest. Each operator of a chain such as `a + b + c` is a level.
 pub const DEPTH: usize = 64;
+/// The stack that the passes run on, which is ample for that depth.
+pub(crate) const STACK_BYTES: usize = 64 << 20;
 /// The operations in one statement, once helper functions are expanded.
 pub const STATEMENT_NODES: usize = 2_000;
 /// The operations in a whole spec, likewise.

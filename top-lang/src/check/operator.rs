@@ -16,7 +16,7 @@ pub fn shared_rows<'a>(operands: impl IntoIterator<Item = &'a Expr>) -> Checked<
     let fault = Diagnostic::new(second, "these values have different rows");
     Err(match (rows, other) {
         (Rows::Pairs(_), Rows::Pairs(_)) => fault
-            .related(first, "this has a row for each of other pairs")
+            .related(first, "this belongs to other pairs")
             .help("pairs differ between relations, and after each `update` of their sets"),
         (Rows::Pairs(_), _) => fault.related(first, "this has a row for each pair").help(PICK),
         _ => fault.related(first, "this does not have a row for each pair").help(PICK),

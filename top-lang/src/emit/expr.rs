@@ -125,10 +125,15 @@ impl Emitter<'_> {
     }
 
     fn function_value(&self, function: Function, operands: &[Expr]) -> TokenStream {
-        let first = self.place(&operands[0]);
         match (function, operands) {
-            (Function::Len, _) => quote!(#first.len() as i64),
-            (Function::Moved, _) => quote!(#first.moved()),
+            (Function::Len, [rows]) => {
+                let rows = self.place(rows);
+                quote!(#rows.len() as i64)
+            }
+            (Function::Moved, [set]) => {
+                let set = self.place(set);
+                quote!(#set.moved())
+            }
             (Function::KmeansSeeds, [data, k, seed, weights]) => {
                 let (data, k, seed) = (self.borrow(data), self.value(k), self.value(seed));
                 let weights = optional(weights, |weights| self.array(weights));
@@ -145,7 +150,7 @@ impl Emitter<'_> {
         }
         match (&expr.kind, &expr.operands[..]) {
             (Kind::Field(field), [pairs]) => {
-                let (name, pairs) = (self.program.sources.excerpt(pairs.span), self.borrow(pairs));
+                let (name, pairs) = (self.program.label(self.problem, pairs), self.borrow(pairs));
                 let field = names::ident(plural(*field));
                 quote!(Array::#field(#name, #pairs))
             }
@@ -177,18 +182,18 @@ impl Emitter<'_> {
     }
 
     fn array_over_stored(&self, expr: &Expr) -> TokenStream {
-        let name = self.program.sources.excerpt(expr.span);
+        let name = self.program.label(self.problem, expr);
         let is_kept = expr.variable().is_some()
             || matches!(expr.kind, Kind::Member(_)) && expr.operands[0].variable().is_some();
-        let value = if is_kept { self.borrow(expr) } else { self.value(expr) };
+        let value = match is_kept {
+            _ if expr.ty.is_scalar() => self.number(expr),
+            true => self.borrow(expr),
+            false => self.value(expr),
+        };
         match expr.ty {
             Type::Points(Rows::One) => quote!(Array::points(#name, #value).repeated()),
             Type::Points(_) => quote!(Array::points(#name, #value)),
             Type::Column(..) => quote!(Array::column(#name, #value)),
-            _ if matches!(expr.kind, Kind::Literal(_)) => {
-                let value = self.number(expr);
-                quote!(Array::scalar(#value))
-            }
             _ => quote!(Array::scalar(#value)),
         }
     }

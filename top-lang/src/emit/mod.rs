@@ -3,19 +3,20 @@
 mod doc;
 mod expr;
 mod formula;
+mod lints;
 mod names;
 mod search;
 mod statement;
 
-use proc_macro2::{Delimiter, Group, Ident, TokenStream};
+use std::collections::HashSet;
+
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
+use syn::visit_mut::{self, VisitMut};
 
 use crate::Error;
-use crate::program::{Action, Element, Problem, ProblemId, Program, RelationId, Statement, Type};
+use crate::program::{Element, Problem, ProblemId, Program, RelationId, Type};
 use names::{Items, Locals};
-
-/// The most parameters that clippy accepts.
-const FEW_PARAMETERS: usize = 7;
 
 /// A function and a struct of results for each of the spec's problems. `runtime` is the path of
 /// the runtime crate, such as `::top_runtime`.
@@ -35,15 +36,25 @@ pub fn emit(program: &Program, runtime: &TokenStream) -> Result<String, Error> {
 }
 
 fn pretty(item: TokenStream) -> Result<String, Error> {
-    let file =
+    /// Printing puts back the parentheses that precedence needs.
+    struct StripParentheses;
+    impl VisitMut for StripParentheses {
+        fn visit_expr_mut(&mut self, expr: &mut syn::Expr) {
+            visit_mut::visit_expr_mut(self, expr);
+            if let syn::Expr::Paren(inner) = expr {
+                *expr = std::mem::replace(&mut *inner.expr, syn::Expr::PLACEHOLDER);
+            }
+        }
+    }
+    let mut file =
         syn::parse2(item).map_err(|cause| Error::plain(format!("cannot emit Rust: {cause}")))?;
+    StripParentheses.visit_file_mut(&mut file);
     Ok(prettyplease::unparse(&file))
 }
 
-/// Keeps an expression whole as an operand. Printing adds parentheses where they are needed.
+/// Keeps an expression whole as an operand.
 fn operand(expr: TokenStream) -> TokenStream {
-    let group = Group::new(Delimiter::None, expr);
-    quote!(#group)
+    quote!((#expr))
 }
 
 /// Prints one problem.
@@ -97,7 +108,8 @@ impl Emitter<'_> {
                 None => quote!(#name: #ty),
             }
         });
-        let (allow, defaults, kernels) = (self.allowed_lints(), self.parameters(), self.kernels());
+        let (allow, defaults, kernels) =
+            (lints::allowed(self.problem), self.parameters(), self.kernels());
         let body = self.block(&self.problem.body);
         let body = quote!(#defaults #kernels #body);
         let imports = self.imports(&body);
@@ -113,44 +125,18 @@ impl Emitter<'_> {
         }
     }
 
-    /// Lints about what the spec's author wrote are not for the Rust compiler to raise.
-    fn allowed_lints(&self) -> Option<TokenStream> {
-        let mut lints = Vec::new();
-        if self.problem.parameters.len() > FEW_PARAMETERS {
-            lints.push(quote!(clippy::too_many_arguments));
-        }
-        let mut assigns = false;
-        Statement::visit(&self.problem.body, &mut |s| {
-            assigns |= matches!(s.action, Action::Assign(_))
-        });
-        if assigns {
-            lints.push(quote!(unused_assignments, clippy::assign_op_pattern));
-        }
-        let parameters =
-            self.problem.parameters.iter().map(|p| &self.problem.variables[p.var.0].ty);
-        if !self.has_float_results() && !parameters.into_iter().any(holds_floats) {
-            lints.push(quote!(clippy::extra_unused_type_parameters));
-        }
-        (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]))
-    }
-
     /// Imports what `body` uses. They lie inside the function, so they cannot clash with the user's.
     fn imports(&self, body: &TokenStream) -> Option<TokenStream> {
-        fn mentions(tokens: TokenStream, name: &str) -> bool {
-            tokens.into_iter().any(|token| match token {
-                proc_macro2::TokenTree::Ident(ident) => ident == name,
-                proc_macro2::TokenTree::Group(group) => mentions(group.stream(), name),
-                _ => false,
-            })
-        }
-        let used = |names: &[&str]| -> Vec<Ident> {
-            let names = names.iter().filter(|name| mentions(body.clone(), name));
-            names.map(|name| names::ident(name)).collect()
+        let mut roots = HashSet::new();
+        find_path_roots(body.clone(), &mut roots);
+        let used = |names: &[&str]| -> Vec<_> {
+            let used =
+                names.iter().map(|name| names::ident(name)).filter(|name| roots.contains(name));
+            used.map(|name| quote!(#name)).collect()
         };
-        let runtime = self.runtime;
-        let mut paths: Vec<_> = used(names::IMPORTS).iter().map(|name| quote!(#name)).collect();
-        paths.extend(mentions(body.clone(), "top").then(|| quote!(self as top)));
-        let types = used(names::ARRAY_IMPORTS);
+        let mut paths: Vec<_> = used(&["top"]).iter().map(|top| quote!(self as #top)).collect();
+        paths.extend(used(names::IMPORTS));
+        let (runtime, types) = (self.runtime, used(names::ARRAY_IMPORTS));
         paths.extend((!types.is_empty()).then(|| quote!(array::{#(#types),*})));
         (!paths.is_empty()).then(|| quote!(use #runtime::{#(#paths),*};))
     }
@@ -177,6 +163,20 @@ impl Emitter<'_> {
             Type::Column(..) => quote!(&[F]),
             scalar => self.owned_type(scalar),
         }
+    }
+}
+
+/// The names in `tokens`, apart from those of fields and methods.
+fn find_path_roots(tokens: TokenStream, roots: &mut HashSet<Ident>) {
+    let mut is_member = false;
+    for token in tokens {
+        let is_dot = matches!(&token, TokenTree::Punct(mark) if mark.as_char() == '.');
+        match token {
+            TokenTree::Ident(name) if !is_member => _ = roots.insert(name),
+            TokenTree::Group(group) => find_path_roots(group.stream(), roots),
+            _ => {}
+        }
+        is_member = is_dot;
     }
 }
 

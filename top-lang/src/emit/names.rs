@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use proc_macro2::{Ident, Span};
 
-use crate::program::{Action, Kind, Problem, ProblemId, Program, Statement, Variable};
+use crate::program::{Action, Kind, Problem, ProblemId, Program, Relation, Statement, Variable};
 
 /// What a function may import from the runtime.
 pub const IMPORTS: &[&str] = &["Category", "Euclidean", "Kernel", "array", "pick_landmark_def"];
@@ -106,6 +106,8 @@ pub struct Locals {
     /// The variable that holds each relation's stored pairs.
     pub pairs: Vec<Ident>,
     pub kernels: Vec<Ident>,
+    /// The variable for each result that has to be computed.
+    pub results: Vec<Ident>,
     /// A prefix for temporaries that no other name starts with.
     pub temporary: String,
 }
@@ -124,7 +126,9 @@ impl Locals {
                 is_read[var.0] = true;
             }
         });
-        if let Some(tuple) = &problem.tuple {
+        if let Some(tuple) =
+            problem.tuple.as_ref().filter(|t| t.relations.iter().any(Relation::is_read))
+        {
             (is_read[tuple.query.0], is_read[tuple.target.0]) = (true, true);
         }
         let variable = |(variable, is_read): (&Variable, bool)| {
@@ -139,6 +143,7 @@ impl Locals {
         let relations = || problem.relations().iter().map(|relation| &relation.name);
         let pairs = relations().map(|name| namer.snake(name)).collect();
         let kernels = relations().map(|name| namer.snake(&format!("{name}_kernel"))).collect();
+        let results = problem.results.iter().map(|(name, _)| namer.snake(name)).collect();
         let is_numbered = |name: &str, prefix: &str| {
             name.strip_prefix(prefix)
                 .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
@@ -147,6 +152,6 @@ impl Locals {
             .map(|length| "t".repeat(length))
             .find(|prefix| !namer.taken.iter().any(|name| is_numbered(name, prefix)))
             .expect("names have a longest length");
-        Self { variables, pairs, kernels, temporary }
+        Self { variables, pairs, kernels, results, temporary }
     }
 }

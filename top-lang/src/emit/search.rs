@@ -22,7 +22,7 @@ impl Emitter<'_> {
             Constraint::Paired => quote!(.paired()),
             Constraint::Periodic | Constraint::Where => unreachable!("it is not supported"),
         });
-        let read = tuple.relations.iter().enumerate().filter(|(_, r)| !r.facts.reads.is_empty());
+        let read = tuple.relations.iter().enumerate().filter(|(_, r)| r.is_read());
         let kernels: Vec<_> = read
             .map(|(id, relation)| {
                 let (name, kernel, pairs) =

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{Emitter, scalar_type};
-use crate::program::{Action, Expr, Kind, Statement, Type};
+use crate::program::{Action, Expr, Kind, Statement};
 
 impl Emitter<'_> {
     /// Fills in defaults, and copies the parameters that the problem changes.
@@ -44,13 +44,9 @@ impl Emitter<'_> {
                 let ty = ty.into_iter();
                 quote!(let #mutable #name #(: #ty)* = #value;)
             }
-            Action::Assign(var) if values[0].variable() == Some(*var) => {
-                let name = self.variable(*var);
-                quote!(let _ = &mut #name;)
-            }
             Action::Assign(var) => {
                 let (name, value) = (self.variable(*var), value());
-                match values[0].is_lazy() && !values[0].ty.is_scalar() {
+                match !values[0].ty.is_scalar() && !values[0].operands.is_empty() {
                     // The arrays that borrow the old value must be gone before it is replaced.
                     true => quote!(let next = #value; #name = next;),
                     false => quote!(#name = #value;),
@@ -84,22 +80,20 @@ impl Emitter<'_> {
         }
     }
 
-    /// Variables come last, so that each can move into its field once nothing else needs it.
+    /// What must be computed comes first, so that each variable can then move into its field.
     fn results(&self, values: &[Expr]) -> TokenStream {
         let names = &self.items[self.id];
-        let (mut computed, mut moved) = (Vec::new(), Vec::new());
+        let (mut lets, mut fields) = (TokenStream::new(), Vec::new());
         for (position, (field, value)) in names.results.iter().zip(values).enumerate() {
             let is_last_use = !values[position + 1..].contains(value);
-            match self.owner(value).filter(|_| is_last_use || matches!(value.ty, Type::Scalar(_))) {
-                Some(name) if name == field => moved.push(quote!(#field)),
-                Some(name) => moved.push(quote!(#field: #name)),
-                None => {
-                    let value = self.value(value);
-                    computed.push(quote!(#field: #value));
-                }
-            }
+            let name = self.owner(value).filter(|_| is_last_use).unwrap_or_else(|| {
+                let (name, value) = (&self.locals.results[position], self.value(value));
+                lets.extend(quote!(let #name = #value;));
+                name
+            });
+            fields.push(if name == field { quote!(#field) } else { quote!(#field: #name) });
         }
         let results = &names.results_struct;
-        quote!(Ok(#results { #(#computed,)* #(#moved,)* }))
+        quote!(#lets Ok(#results { #(#fields),* }))
     }
 }

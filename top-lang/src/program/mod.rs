@@ -27,6 +27,16 @@ pub struct Program {
     pub entry: ProblemId,
 }
 
+impl Program {
+    /// What a run-time error calls the value of `expr`, which is part of `problem`.
+    pub fn label(&self, problem: &Problem, expr: &Expr) -> String {
+        match expr.variable() {
+            Some(var) => problem.variables[var.0].name.clone(),
+            None => self.sources.excerpt(expr.span),
+        }
+    }
+}
+
 impl std::ops::Index<ProblemId> for Program {
     type Output = Problem;
 
@@ -89,7 +99,8 @@ impl Problem {
     /// Calls `visit` on every expression that running it may evaluate, parts included.
     pub(crate) fn visit(&self, visit: &mut impl FnMut(&Expr)) {
         let defaults = self.parameters.iter().flat_map(|parameter| &parameter.default);
-        let arguments = self.relations().iter().flat_map(|relation| &relation.arguments);
+        let relations = self.relations().iter().filter(|relation| relation.is_read());
+        let arguments = relations.flat_map(|relation| &relation.arguments);
         defaults.chain(arguments).for_each(|expr| expr.visit(visit));
         Statement::visit(&self.body, &mut |s| s.values.iter().for_each(|expr| expr.visit(visit)));
     }
@@ -185,6 +196,13 @@ pub struct Relation {
     pub span: Span,
     /// How its sets move.
     pub facts: Facts<Span>,
+}
+
+impl Relation {
+    /// Whether anything reads it. If not, it is never searched.
+    pub(crate) fn is_read(&self) -> bool {
+        !self.facts.reads.is_empty()
+    }
 }
 
 /// The kinds of relation. Each is the runtime function of the same name.

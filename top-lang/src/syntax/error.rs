@@ -72,8 +72,10 @@ impl Builder<'_> {
         let mut expected: Vec<_> = positives.iter().copied().filter_map(expectation).collect();
         expected.sort_unstable();
         expected.dedup();
-        // After a whole expression, what closes it is likelier than the arguments of a call.
-        if expected.len() > 1 && !expected.contains(&"an expression") {
+        if expected.contains(&"an expression") {
+            expected.retain(|mark| !["`(`", "a name"].contains(mark));
+        } else if expected.len() > 1 {
+            // What closes an expression is likelier than the arguments of a call.
             expected.retain(|&mark| mark != "`(`");
         }
         let expected = if expected.is_empty() { "the end".into() } else { expected.join(" or ") };

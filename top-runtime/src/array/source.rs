@@ -97,10 +97,10 @@ impl<'a, P: Borrow<Points<'a, F>> + Send + Sync, F: Float> Source for StoredPoin
 }
 
 impl<'a> Array<'a> {
-    /// One number or bool, repeated for any number of rows.
-    pub fn scalar(value: impl Element) -> Self {
+    /// One number, repeated for any number of rows.
+    pub fn scalar(value: f64) -> Self {
         let shape = Shape::new("a number", Extent::Repeated, None);
-        Self::new(shape, move |block, out| gather(block, out, |_| value.to_number()))
+        Self::new(shape, move |block, out| gather(block, out, |_| value))
     }
 
     /// A value for each row, from a `Vec` or a borrowed slice. Errors call it `name`.

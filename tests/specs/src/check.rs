@@ -1,0 +1,102 @@
+//! Runs cases in every way, and compares.
+
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+use top_lang::Source;
+use top_lang::program::Program;
+use top_runtime::{Definition, Float, Options, Policy, Report};
+use topc::eval::{self, Value};
+
+use crate::case::{self, Case};
+use crate::convert::{from_json, to_json};
+
+type Emitted<F> = fn(&[Option<Value<F>>]) -> top_runtime::Result<Vec<Value<F>>>;
+
+pub fn run_cases<F: Float>(spec: &str, cases: &str, emitted: Emitted<F>) {
+    let program = top_lang::compile(Source::read(Path::new(spec)).unwrap(), None).unwrap();
+    for case in case::parse(&Source::read(Path::new(cases)).unwrap().text) {
+        if case.only.as_ref().is_none_or(|only| only == F::NAME) {
+            println!("{}, in {}", case.title, F::NAME);
+            run_case(&program, &case, emitted);
+        }
+    }
+}
+
+fn under<T: Send>(policy: Policy, job: impl FnOnce() -> T + Send) -> (T, Report) {
+    Options { policy, ..Options::default() }.run(job).unwrap()
+}
+
+fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
+    let problem = &program[program.entry];
+    let parameters: Vec<_> =
+        problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
+    let mut arguments = vec![None; parameters.len()];
+    for (name, json) in &case.given {
+        let at = parameters.iter().position(|parameter| parameter.name == *name).expect(name);
+        arguments[at] = Some(from_json(json, &parameters[at].ty));
+    }
+
+    let evaluate = || eval::run(program, &arguments);
+    let (dense, report) = under(Policy::Forced(Definition::Dense), evaluate);
+    assert_eq!(under(Policy::Paper, evaluate).0, dense, "policy paper differs from the dense plan");
+    let (evaluated, evaluated_work) = under(Policy::Auto, evaluate);
+    assert_eq!(evaluated, dense, "policy auto differs from the dense plan");
+    let (compiled, compiled_work) = under(Policy::Auto, || emitted(&arguments));
+    assert_eq!(
+        format!("{compiled_work:?}"),
+        format!("{evaluated_work:?}"),
+        "emitted code works differently"
+    );
+
+    match (dense, &case.error) {
+        (Ok(results), None) => {
+            assert_eq!(compiled.unwrap(), results, "emitted code differs from the evaluator");
+            for (name, expected) in &case.expected {
+                let at = problem.results.iter().position(|(known, _)| known == name).expect(name);
+                let found = to_json(&results[at]);
+                assert!(is_close::<F>(&found, expected), "{name} is {found}, not {expected}");
+            }
+        }
+        (Err(error), Some(text)) => {
+            let (error, cause) = (error.to_string(), compiled.unwrap_err().to_string());
+            assert!(cause.contains(text), "`{text}` is not in: {cause}");
+            assert!(
+                error.contains(&cause) && error.contains(".top:"),
+                "`{cause}` and a line are not in: {error}"
+            );
+        }
+        (outcome, _) => panic!("expected the error {:?}, but found {outcome:?}", case.error),
+    }
+    if let Some(text) = &case.note {
+        assert!(
+            report.notes.iter().any(|note| note.contains(text)),
+            "no `{text}` in {:?}",
+            report.notes
+        );
+    }
+    if let Some(expected) = &case.loops {
+        let loops: Json = report.loops.iter().map(|l| json!([l.iterations, l.converged])).collect();
+        assert_eq!(loops, *expected);
+    }
+}
+
+/// Whole numbers must be met exactly, and others to the digits that `F` has or that a case shows.
+fn is_close<F: Float>(found: &Json, expected: &Json) -> bool {
+    match (found, expected) {
+        (Json::Array(found), Json::Array(expected)) => {
+            found.len() == expected.len()
+                && found.iter().zip(expected).all(|(a, b)| is_close::<F>(a, b))
+        }
+        (Json::Number(found), Json::Number(expected)) => {
+            let tolerance = match F::NAME {
+                _ if expected.is_i64() => 0.0,
+                "f32" => 1e-6,
+                _ => 1e-9,
+            };
+            let (found, expected) = (found.as_f64().unwrap(), expected.as_f64().unwrap());
+            (found - expected).abs() <= tolerance * expected.abs()
+        }
+        _ => found == expected,
+    }
+}

@@ -1,0 +1,114 @@
+//! Between JSON, the evaluator's values, and the types of emitted code.
+
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
+use top_lang::program::{Element, Type};
+use top_runtime::array::Table;
+use top_runtime::{Float, Pairs, Points};
+use topc::eval::Value;
+
+pub fn from_json<F: Float>(json: &Json, ty: &Type) -> Value<F> {
+    match ty {
+        Type::Scalar(Element::Bool) => Value::Bool(json.as_bool().unwrap()),
+        Type::Scalar(Element::Float) => Value::Float(json.as_f64().unwrap()),
+        Type::Scalar(_) => Value::Int(json.as_i64().unwrap()),
+        Type::Column(..) => Value::Floats(Arc::new(numbers(json))),
+        _ => {
+            let dim = json[0].as_array().map_or(if json.is_object() { 2 } else { 1 }, Vec::len);
+            Value::Points(Arc::new(Points::new(numbers(json), dim).unwrap()))
+        }
+    }
+}
+
+fn numbers<F: Float>(json: &Json) -> Vec<F> {
+    match json {
+        Json::Array(parts) => parts.iter().flat_map(numbers).collect(),
+        Json::Object(recipe) => {
+            // A coarse grid gives many ties, and the gaps between clumps give much to prune.
+            let rows = recipe["clumps"].as_u64().unwrap();
+            let mut random = fastrand::Rng::with_seed(rows);
+            (0..2 * rows)
+                .map(|_| F::from_f64(f64::from(50 * random.u8(..4) + random.u8(..20))))
+                .collect()
+        }
+        number => vec![F::from_f64(number.as_f64().unwrap())],
+    }
+}
+
+/// Points of one coordinate are plain numbers, and what is not finite is a string.
+pub fn to_json<F: Float>(value: &Value<F>) -> Json {
+    let number =
+        |value: f64| if value.is_finite() { json!(value) } else { json!(value.to_string()) };
+    let list = |values: &[F]| values.iter().map(|value| number(value.to_f64())).collect::<Json>();
+    match value {
+        Value::Bool(value) => json!(value),
+        Value::Int(value) => json!(value),
+        Value::Float(value) => number(*value),
+        Value::Bools(values) => json!(**values),
+        Value::Ints(values) => json!(**values),
+        Value::Floats(values) => list(values),
+        Value::Points(points) if points.dim() == 1 => list(points.as_slice()),
+        Value::Points(points) => points.rows().map(list).collect(),
+        Value::Pairs(pairs) => {
+            let pair = |at: usize| json!([pairs.target()[at], pairs.distance()[at].to_f64()]);
+            (0..pairs.queries())
+                .map(|query| pairs.range(query).map(pair).collect::<Json>())
+                .collect()
+        }
+        Value::Table(table) => table.columns().map(|(_, values)| json!(values)).collect(),
+        Value::Results(_) => unreachable!(),
+    }
+}
+
+/// A parameter of an emitted function.
+pub trait Argument<'a, F: Float> {
+    fn of(value: &'a Option<Value<F>>) -> Self;
+}
+
+impl<'a, F: Float, T: Argument<'a, F>> Argument<'a, F> for Option<T> {
+    fn of(value: &'a Option<Value<F>>) -> Self {
+        value.is_some().then(|| T::of(value))
+    }
+}
+
+macro_rules! arguments {
+    ($($type:ty: $variant:ident($value:ident) => $argument:expr;)*) => {$(
+        impl<'a, F: Float> Argument<'a, F> for $type {
+            fn of(value: &'a Option<Value<F>>) -> Self {
+                let Some(Value::$variant($value)) = value else { panic!("a case lacks an argument") };
+                $argument
+            }
+        }
+    )*};
+}
+
+arguments! {
+    bool: Bool(value) => *value;
+    i64: Int(value) => *value;
+    f64: Float(value) => *value;
+    &'a [F]: Floats(values) => values;
+    &'a Points<'static, F>: Points(points) => points;
+}
+
+/// A result of an emitted function.
+pub trait Returned<F: Float> {
+    fn into_value(self) -> Value<F>;
+}
+
+macro_rules! returned {
+    ($($float:ty),*) => {$(
+        returned!($float: bool => Bool, i64 => Int, f64 => Float, Vec<bool> => Bools, Vec<i64> => Ints);
+        returned!($float: Vec<$float> => Floats, Points<'static, $float> => Points);
+        returned!($float: Arc<Pairs<$float>> => Pairs, Table => Table);
+    )*};
+    ($float:ty: $($type:ty => $variant:ident),*) => {$(
+        impl Returned<$float> for $type {
+            fn into_value(self) -> Value<$float> {
+                Value::$variant(self.into())
+            }
+        }
+    )*};
+}
+
+returned!(f32, f64);

@@ -1,0 +1,148 @@
+//! The compiler from the outside. A new file in `fail/` or `unsupported/` is a new snapshot.
+
+mod limits;
+
+use std::fs;
+
+use top_lang::flow::Category;
+use top_lang::program::{Action, Program};
+use top_lang::{Source, compile, library, to_rust};
+
+fn source(text: &str) -> Source {
+    Source { name: "spec.top".to_owned(), text: text.to_owned() }
+}
+
+/// Each spec of a folder, with the name of its snapshot.
+fn specs_in(folder: &str) -> impl Iterator<Item = (String, Source)> {
+    fs::read_dir(format!("tests/compiler/{folder}")).unwrap().map(move |entry| {
+        let path = entry.unwrap().path();
+        let stem = path.file_stem().unwrap().display();
+        let spec = Source { name: format!("{stem}.top"), ..Source::read(&path).unwrap() };
+        (format!("{folder}_{stem}"), spec)
+    })
+}
+
+fn explain(program: &Program) -> String {
+    program.explain(&program[program.entry]).join("\n")
+}
+
+#[test]
+fn errors_name_their_place_cause_and_fix() {
+    for (name, spec) in specs_in("fail") {
+        insta::assert_snapshot!(name, compile(spec, None).unwrap_err());
+    }
+}
+
+#[test]
+fn what_the_runtime_lacks_is_explained_but_refused() {
+    for (name, spec) in specs_in("unsupported") {
+        let analysis = explain(&compile(spec.clone(), None).unwrap());
+        let refusal = to_rust(spec, "::top_runtime").unwrap_err();
+        insta::assert_snapshot!(name, format!("{analysis}\n\n{refusal}"));
+    }
+}
+
+#[test]
+fn emitted_code_reads_well() {
+    for name in ["knn", "kmeans", "mean_shift", "farthest_point_sampling", "hausdorff"] {
+        let code = to_rust(library::find(name).unwrap(), "::top_runtime").unwrap();
+        insta::assert_snapshot!(format!("emitted_{name}"), code);
+    }
+}
+
+/// A problem with two sets, a relation `near` that depends on `r`, and this body.
+fn with_body(body: &str) -> Program {
+    let head = "problem p(q: points, t: points, w: column, r: float) {
+        query q; target t; distance euclidean; relation near = within(r);";
+    compile(source(&format!("{head}\n{body}\n}}")), None).unwrap()
+}
+
+#[test]
+fn the_loops_decide_the_category() {
+    let read = "let n = count(near);";
+    for (body, category) in [
+        (format!("update t = q; {read}"), Category::Fixed),
+        (format!("repeat 2 {{ {read} r = r + 1; }}"), Category::Fixed),
+        (format!("repeat 2 {{ update t = q; }} {read}"), Category::Fixed),
+        (format!("repeat 2 {{ repeat 2 {{ {read} }} update t = q; }}"), Category::TargetMoves),
+        ("repeat 2 { update q = t; until count(near) > 0; }".to_owned(), Category::QueryMoves),
+        (format!("repeat 2 {{ update q = t; {read} update t = q; }}"), Category::BothMove),
+    ] {
+        let program = with_body(&format!("{body} return r;"));
+        assert_eq!(program[program.entry].relations()[0].facts.category, category, "{body}");
+    }
+}
+
+/// The statements of a body as letters, in which `S` is a search that stores pairs.
+fn searches(body: &str) -> String {
+    fn letters(block: &[top_lang::program::Statement]) -> String {
+        let letter = |statement: &top_lang::program::Statement| match &statement.action {
+            Action::Search(_) => "S".to_owned(),
+            Action::Repeat(body) => format!("({})", letters(body)),
+            _ => ".".to_owned(),
+        };
+        block.iter().map(letter).collect()
+    }
+    let program = with_body(body);
+    letters(&program[program.entry].body)
+}
+
+#[test]
+fn a_search_goes_only_where_a_read_may_be_stale() {
+    assert_eq!(searches("let a = near; let b = near; return near;"), "S...");
+    assert_eq!(searches("let a = near; r = 2; return near;"), "S..S.");
+    assert_eq!(searches("let a = near; w = 2 * w; return near;"), "S...");
+    assert_eq!(
+        searches("let a = near; repeat 2 { update q = t; a = near; } return near;"),
+        "S.(.S.)."
+    );
+    assert_eq!(searches("repeat 2 { let a = near; update q = t; } return near;"), "(S..)S.");
+}
+
+#[test]
+fn counts_and_sums_over_a_radius_store_no_pairs() {
+    for value in [
+        "count(near)",
+        "count(near, by: near.query)",
+        "count(near, by: near.target, weights: w[near.query])",
+        "count(near.distance > 1)",
+        "sum(near.distance[near.target > 3])",
+        "sum(near.delta / near.distance ^ 3, by: near.query)",
+        "sum(dot(q[near.query], t[near.target]))",
+        "sum((near.distance - mean(near.distance)) ^ 2)",
+        "mean(q[near.query], by: near.target, else: 0)",
+        "sum(if r > 1 { near.distance } else { w[near.query] })",
+    ] {
+        assert_eq!(searches(&format!("return value = {value};")), ".", "{value}");
+    }
+    assert_eq!(searches("return value = max(near.distance);"), "S.");
+}
+
+#[test]
+fn a_spec_means_the_same_however_it_was_saved() {
+    let text = library::find("kmeans").unwrap().text;
+    let code = |text: &str| to_rust(source(text), "::top_runtime").unwrap();
+    for saved in
+        [format!("\u{feff}{text}"), text.replace('\n', "\r\n"), text.replace("    ", "\t\u{a0}")]
+    {
+        assert_eq!(code(&saved), code(&text));
+    }
+}
+
+#[test]
+fn a_replaced_distance_is_checked_like_the_spec_s_own() {
+    let with = |distance| compile(library::find("knn").unwrap(), Some(source(distance)));
+    assert!(explain(&with("minkowski(3)").unwrap()).contains("distance   minkowski(3)"));
+    assert!(with("euclidian").unwrap_err().to_string().contains("did you mean `euclidean`?"));
+    assert!(with("levenshtein").unwrap_err().to_string().contains("measures strings"));
+}
+
+#[test]
+fn the_entry_is_the_problem_named_like_the_file_or_else_the_last() {
+    let entry = |name: &str| {
+        let text = "problem a() { return x = 1; } problem b() { return x = 2; }".to_owned();
+        let program = compile(Source { name: name.to_owned(), text }, None).unwrap();
+        program[program.entry].name.clone()
+    };
+    assert_eq!([entry("specs/a.top"), entry("other.top")], ["a", "b"]);
+}
