@@ -84,7 +84,7 @@ fn specs_that_cannot_be_read() {
         folder.refuses("check saved.top", "save the file as UTF-8");
     }
     folder.write("huge.top", spec + &" ".repeat(1 << 20));
-    folder.refuses("check huge.top", "a spec has at most 1048576 bytes");
+    folder.refuses("check huge.top", "a spec has at most 262144 bytes");
 }
 
 #[test]

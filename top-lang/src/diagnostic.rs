@@ -90,10 +90,14 @@ impl Sources {
             term::emit_to_string(&mut text, &config, &self.files, &diagnostic.to_codespan())
                 .expect("spans lie within their files");
         }
-        // A control character from a spec must not reach the terminal.
-        let printable = |c: char| if c.is_control() && c != '\n' { '\u{fffd}' } else { c };
-        Error(text.trim_end().chars().map(printable).collect())
+        Error(text.trim_end().lines().map(printable).collect::<Vec<_>>().join("\n"))
     }
+}
+
+/// The start of a line, without the control characters that a spec could aim at the terminal.
+fn printable(line: &str) -> String {
+    const LONGEST: usize = 400;
+    line.chars().take(LONGEST).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect()
 }
 
 /// The known name that `name` is most likely a misspelling of.

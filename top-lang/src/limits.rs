@@ -1,7 +1,7 @@
 //! Bounds on a spec. They keep the recursive passes within their stack, and compile time short.
 
 /// The size of a file.
-pub const SOURCE_BYTES: u64 = 1 << 20;
+pub const SOURCE_BYTES: u64 = 256 << 10;
 /// How deep loops and expressions nest. Each operator of a chain such as `a + b + c` is a level.
 pub const DEPTH: usize = 64;
 /// The stack that the passes run on, which is ample for that depth.

@@ -79,6 +79,7 @@ pub fn apply(op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
     let ty = broadcast(&operands, element)?;
     Ok(match (op, &operands[0].kind) {
         (Op::Neg, Kind::Literal(value)) => Expr::leaf(Kind::Literal(0.0 - value), ty, span),
+        (Op::Neg, Kind::Op(Op::Neg)) => operands.remove(0).operands.remove(0),
         // Between scalars the right side runs only if it matters, so the left side can guard it.
         (Op::And | Op::Or, _) if ty.is_scalar() => {
             let decided = Expr::leaf(Kind::Literal(f64::from(op == Op::Or)), Type::BOOL, span);

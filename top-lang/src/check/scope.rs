@@ -1,6 +1,6 @@
 //! What names mean at one point of a problem.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Checked, Checker};
 use crate::Diagnostic;
@@ -50,7 +50,7 @@ impl Names {
 pub struct Scope {
     pub names: Names,
     pub variables: Vec<Variable>,
-    pub sets: Vec<VarId>,
+    pub sets: HashSet<VarId>,
     pub coresets: Vec<VarId>,
     pub tables: Vec<VarId>,
     pub tuple: Option<Tuple>,

@@ -92,7 +92,7 @@ impl Checker {
         if !ty.is_scalar() {
             *ty = ty.with_rows(Rows::Counted);
         }
-        self.scope.sets.push(var);
+        self.scope.sets.insert(var);
         var
     }
 

@@ -25,7 +25,7 @@ pub fn allowed(problem: &Problem) -> Option<TokenStream> {
         (problem.parameters.len() > FEW_PARAMETERS, quote!(clippy::too_many_arguments)),
         (!is_generic, quote!(clippy::extra_unused_type_parameters)),
         (assigns, quote!(unused_assignments, clippy::assign_op_pattern)),
-        (has(is_logic), quote!(clippy::complexity, clippy::style)),
+        (has(is_logic), quote!(clippy::all)),
         (has(has_long_number), quote!(clippy::approx_constant)),
         (has(has_equal_operands), quote!(clippy::eq_op)),
     ];

@@ -166,11 +166,9 @@ impl Type {
             (Self::Unknown, _) | (_, Self::Unknown) => true,
             (Self::Scalar(own), Self::Scalar(other)) => holds(*own, *other),
             (Self::Column(own, _), Self::Column(other, _)) => holds(*own, *other),
+            (Self::Scalar(_) | Self::Column(..), _) => false,
             (Self::Points(Rows::One), _) => self == value,
-            _ => {
-                self.with_rows(Rows::Counted) == value.with_rows(Rows::Counted)
-                    && !value.is_scalar()
-            }
+            _ => self.with_rows(Rows::Counted) == value.with_rows(Rows::Counted),
         }
     }
 }
