@@ -57,8 +57,10 @@ impl Inputs {
             let text = value.filter(|_| variable.ty.is_scalar());
             inputs.push(text.map(|text| literal(variable, text)).transpose()?);
         }
+        let mut axes = None;
         for (at, input) in inputs.iter_mut().enumerate().filter(|(_, input)| input.is_none()) {
-            *input = values[at].map(|path| file(variables[at], path, columns[at])).transpose()?;
+            let read = |path| file(variables[at], path, columns[at], &mut axes);
+            *input = values[at].map(read).transpose()?;
         }
         Ok(Self(inputs))
     }
@@ -144,9 +146,22 @@ fn literal(parameter: &Variable, text: &str) -> Result<Input> {
     })
 }
 
-fn file(parameter: &Variable, path: &str, columns: Option<&str>) -> Result<Input> {
-    let columns = columns.into_iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
-    let table = io::read(path, &Selection { columns, id: None }).map_err(Error::plain)?;
+/// `axes` are the column names of the first file of points that has a header. Later files follow
+/// their order, unless the user has chosen the `columns`.
+fn file(
+    parameter: &Variable,
+    path: &str,
+    columns: Option<&str>,
+    axes: &mut Option<Vec<String>>,
+) -> Result<Input> {
+    let names = columns.into_iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
+    let mut table =
+        io::read(path, &Selection { columns: names, id: None }).map_err(Error::plain)?;
+    match (&parameter.ty, &axes) {
+        (Type::Points(_), None) => axes.clone_from(&table.names),
+        (Type::Points(_), Some(axes)) if columns.is_none() => table.align_with(axes),
+        _ => {}
+    }
     table.notes.iter().for_each(|text| note(&format!("{path}: {text}")));
     let name = &parameter.name;
     match parameter.ty {

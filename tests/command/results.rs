@@ -63,6 +63,14 @@ fn points_can_come_from_a_pipe_and_from_chosen_columns() {
 }
 
 #[test]
+fn the_columns_of_two_files_are_matched_by_name() {
+    let folder = Folder::with(&[("a.csv", "x,y\n1,5\n"), ("b.csv", "y,x\n5,1\n")]);
+    assert_eq!(folder.run("run hausdorff a=a.csv b=b.csv --out out"), "distance = 0.0\n");
+    let chosen = folder.report("run hausdorff a=a.csv b=b.csv --columns b=y,x");
+    assert_eq!(chosen["results"]["distance"], 32f64.sqrt());
+}
+
+#[test]
 fn an_empty_cluster_is_noted_on_standard_error() {
     let folder = Folder::with(&[("data.csv", "0\n1\n10\n12\n"), ("init.csv", "0.5\n10.5\n500\n")]);
     let output = folder.pipe(&format!("{LLOYD} --save centers=-"), "");
