@@ -28,7 +28,10 @@ pub struct Outward<F> {
 
 impl<F: Real> Outward<F> {
     pub fn new(dim: usize) -> Self {
-        let slack = slack::<F>(dim);
+        Self::by(slack::<F>(dim))
+    }
+
+    pub fn by(slack: f64) -> Self {
         Self { up: F::from_f64(1.0 + slack), down: F::from_f64(1.0 - slack), tiny: F::TINY.sqrt() }
     }
 
@@ -40,6 +43,13 @@ impl<F: Real> Outward<F> {
     #[inline(always)]
     pub fn below(&self, distance: F) -> F {
         distance * self.down - self.tiny
+    }
+
+    /// At least what a move from `ghost` to `point` can add to a distance that is rounded up.
+    #[inline(always)]
+    pub fn drift<S: Simd>(&self, simd: S, ghost: &[F], point: &[F]) -> F {
+        let moved = distance(simd, ghost, point);
+        if moved == F::ZERO && ghost == point { F::ZERO } else { self.above(self.above(moved)) }
     }
 
     #[inline(always)]

@@ -16,6 +16,7 @@ mod compiled;
 mod error;
 mod euclidean;
 mod float;
+mod index;
 mod kernel;
 mod kernels;
 mod memory;
@@ -34,6 +35,7 @@ mod space;
 mod sums;
 mod tile;
 mod tuning;
+mod twins;
 
 pub use buffer::take_mapped_peak;
 pub use error::{Error, Result};

@@ -167,6 +167,19 @@ impl<'a, F: Float> Points<'a, F> {
         self.stamp
     }
 
+    /// The coordinates of `rows`, in that order.
+    pub(crate) fn gather(&self, rows: &[u32]) -> Vec<F> {
+        let mut values = Vec::with_capacity(rows.len() * self.dim);
+        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row as usize)));
+        values
+    }
+
+    /// Becomes `other`, which has the same size, in place.
+    pub(crate) fn copy_from(&mut self, other: &Points<F>) {
+        self.as_mut_slice().copy_from_slice(&other.values);
+        self.stamp = other.stamp;
+    }
+
     pub(crate) fn magnitudes(&self) -> Magnitudes {
         // The scan runs on the thread pool, which may come back here, so it holds no lock.
         self.magnitudes.get().copied().unwrap_or_else(|| {

@@ -1,6 +1,6 @@
 //! What the searches of a run did.
 
-use std::ops::AddAssign;
+use std::ops::{Add, AddAssign};
 
 use crate::Plan;
 
@@ -51,6 +51,8 @@ pub struct Work {
     pub landmark_distances: u64,
     /// Between 8-bit twins.
     pub twin_distances: u64,
+    /// In the Lloyd rounds that find the paper's landmarks.
+    pub setup_distances: u64,
 }
 
 impl AddAssign for Work {
@@ -58,14 +60,22 @@ impl AddAssign for Work {
         self.distances += other.distances;
         self.landmark_distances += other.landmark_distances;
         self.twin_distances += other.twin_distances;
+        self.setup_distances += other.setup_distances;
+    }
+}
+
+impl Add for Work {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self += other;
+        self
     }
 }
 
 impl std::iter::Sum for Work {
     fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        let mut total = Self::default();
-        parts.for_each(|part| total += part);
-        total
+        parts.fold(Self::default(), Add::add)
     }
 }
 

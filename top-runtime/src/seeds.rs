@@ -1,15 +1,25 @@
-//! k-means++ seeding.
+//! k-means++ seeding, with most of its distances pruned.
+//!
+//! A point's distance from the seeds only falls. So a draw by stale distances, kept with the ratio of
+//! its fresh square to its stale one, has exactly the k-means++ distribution. Only when such draws
+//! have cost as much as a pass over the data does one ordinary search renew all distances, for all
+//! the new seeds at once and with whatever landmarks suit the data.
 
 use crate::{
-    Float, Points, Result, Totals,
+    Category, Euclidean, Float, Kernel, Points, Result, Totals, closest,
     error::require,
     euclidean::distance,
+    pick_landmark_def,
     search::check_coordinates,
     simd::{Real, dispatch},
 };
 
+/// What a draw costs beyond its distances, in distances.
+const DRAW: usize = 16;
+
 /// `k` rows of `data` chosen by k-means++: each with a chance in proportion to its weight times its
-/// squared distance from those before. The same `seed` gives the same rows under every plan.
+/// squared distance from those before. Once every row is a seed's equal, weights alone decide. The
+/// same `seed` gives the same rows under every plan.
 pub fn kmeans_seeds<F: Float>(
     data: &Points<F>,
     k: usize,
@@ -37,22 +47,66 @@ pub(crate) fn sample<F: Real>(
     weights: Option<&[f64]>,
 ) -> Result<Vec<F>> {
     check_coordinates(data)?;
-    let (mut random, mut seeds) = (fastrand::Rng::with_seed(seed), Vec::new());
-    let mut squares = vec![1.0; data.len()];
-    for round in 0..k {
-        let mass = |row: usize| squares[row] * weights.map_or(1.0, |weights| weights[row]);
-        let mut left = random.f64() * (0..data.len()).map(mass).sum::<f64>();
-        let row = (0..data.len())
-            .find(|&row| {
-                left -= mass(row);
-                left < 0.0
-            })
-            .unwrap_or(0);
-        seeds.extend_from_slice(data.row(row));
-        dispatch!(simd => for (square, point) in squares.iter_mut().zip(data.rows()) {
-            let new = distance(simd, point, data.row(row)).to_f64().powi(2);
-            *square = if round == 0 { new } else { new.min(*square) };
+    let (dim, kernel, mut random) =
+        (data.dim(), Kernel::new("kmeans_seeds"), fastrand::Rng::with_seed(seed));
+    let heaviest = weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row] / heaviest);
+    let mut urn = Urn(Vec::with_capacity(data.len()));
+    urn.fill(data.len(), weight);
+    let mut seeds = data.row(urn.draw(&mut random)).to_vec();
+
+    // `stale` holds each point's distance from the seeds before `known`.
+    let (mut stale, mut known) = (vec![F::INFINITY; data.len()], 0);
+    while seeds.len() < k * dim {
+        let new = Points::new(&seeds[known..], dim)?;
+        let relation = kernel.search(closest(data, &new, &Euclidean, 1)?, |problem| {
+            pick_landmark_def(Category::Fixed, problem)
+        });
+        stale
+            .iter_mut()
+            .zip(relation.pairs()?.distance())
+            .for_each(|(stale, &new)| *stale = stale.lesser(new));
+        known = seeds.len();
+        let longest = stale.iter().copied().fold(F::TINY, F::greater).to_f64().recip();
+        if !urn.fill(data.len(), |row| weight(row) * (stale[row].to_f64() * longest).powi(2)) {
+            urn.fill(data.len(), weight);
+            (known / dim..k).for_each(|_| seeds.extend_from_slice(data.row(urn.draw(&mut random))));
+        }
+        let mut spent = 0;
+        dispatch!(simd => 'draws: while spent <= data.len() && seeds.len() < k * dim {
+            let row = urn.draw(&mut random);
+            let bar = stale[row].to_f64() * random.f64().sqrt();
+            spent += DRAW;
+            for seed in seeds[known..].chunks_exact(dim) {
+                spent += 1;
+                if distance(simd, data.row(row), seed).to_f64() <= bar {
+                    continue 'draws;
+                }
+            }
+            seeds.extend_from_slice(data.row(row));
         });
     }
     Ok(seeds)
+}
+
+/// The running total of the rows' masses.
+struct Urn(Vec<f64>);
+
+impl Urn {
+    /// Returns whether any row has mass.
+    fn fill(&mut self, rows: usize, mass: impl Fn(usize) -> f64) -> bool {
+        let mut total = 0.0;
+        self.0.clear();
+        self.0.extend((0..rows).map(|row| {
+            total += mass(row);
+            total
+        }));
+        total > 0.0
+    }
+
+    fn draw(&self, random: &mut fastrand::Rng) -> usize {
+        let total = self.0[self.0.len() - 1];
+        let point = (random.f64() * total).min(total.next_down());
+        self.0.partition_point(|&running| running <= point)
+    }
 }

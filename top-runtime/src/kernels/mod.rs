@@ -1,21 +1,18 @@
 //! The kernels. Each file opens with the inequality that it rests on.
 
+mod balls;
+mod bounds;
 mod dense;
+mod descent;
+mod ghost;
 mod paired;
+mod setting;
+mod tile_ghost;
+mod twin_ghost;
+mod twin_scan;
 
-use crate::{
-    Plan,
-    plan::{Sampler, Shape},
-    search::Searcher,
-    simd::Real,
-};
-
-/// The kernel that carries out `plan`.
-pub fn searcher<F: Real>(_: &Plan, shape: &Shape, _: Sampler<F>) -> Box<dyn Searcher<F>> {
-    reference(shape)
-}
-
-/// The kernel that defines the right answer.
-pub fn reference<F: Real>(shape: &Shape) -> Box<dyn Searcher<F>> {
-    if shape.paired { Box::new(paired::Paired) } else { Box::new(dense::Dense) }
-}
+pub use dense::Dense;
+pub use descent::{Descent, descend};
+pub use ghost::Marks;
+pub use setting::Setting;
+pub use twin_scan::TwinIndex;

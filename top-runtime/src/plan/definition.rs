@@ -99,7 +99,7 @@ pub enum Policy {
     Auto,
     /// The rules of the TOP paper's Figure 9.
     Paper,
-    /// This definition, or an error if it does not apply or fit.
+    /// This definition, or an error if it cannot fit the budget.
     Forced(Definition),
 }
 

@@ -1,11 +1,18 @@
 //! The choice of a landmark definition.
 
+mod auto;
+mod configure;
+mod cost;
 mod definition;
+mod paper;
+mod sample;
 
 use std::fmt;
 
-use crate::{Bytes, Keep, Result, search::Job, simd::Real};
+use crate::{Bytes, Error, Keep, Result, kernels::Setting, twins};
+use configure::configure;
 pub use definition::{Category, Definition, Policy};
+use sample::Sample;
 
 /// The sizes and settings that a plan is made for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,27 +42,48 @@ pub struct Shape {
 }
 
 impl Shape {
+    /// The most pairs of a query, if the relation limits them.
+    pub(crate) fn k(&self) -> Option<usize> {
+        match self.keep {
+            Keep::Closest { k, .. } | Keep::Farthest { k } => Some(k.min(self.targets)),
+            _ => None,
+        }
+    }
+
+    /// Whether every query gets exactly its closest target.
+    pub(crate) fn labels(&self) -> bool {
+        matches!(self.keep, Keep::Closest { within: f64::INFINITY, .. })
+            && self.k() == Some(1)
+            && !self.distinct
+    }
+
+    /// Whether one plan serves both. Every kernel can follow a change of radius that leaves it one.
     pub(crate) fn plans_like(&self, other: &Self) -> bool {
-        self == other
+        let plain = |shape: &Self| {
+            let keep = match shape.keep {
+                Keep::Closest { k, within } if within.is_finite() => {
+                    Keep::Closest { k, within: 0.0 }
+                }
+                Keep::Within { .. } => Keep::Within { r: 0.0 },
+                Keep::Beyond { .. } => Keep::Beyond { r: 0.0 },
+                keep => keep,
+            };
+            Self { keep, ..*shape }
+        };
+        plain(self) == plain(other)
     }
 }
 
 /// A problem at its first search, when its sizes and data are known.
-pub struct Problem {
-    shape: Shape,
+pub struct Problem<'a> {
+    pub(crate) shape: Shape,
+    pub(crate) sample: Option<&'a dyn Sample>,
 }
 
-pub(crate) struct Sampler<'a, F: Real>(#[allow(dead_code)] Job<'a, F>);
-
-impl<'a, F: Real> Sampler<'a, F> {
-    pub fn new(job: Job<'a, F>) -> Self {
-        Self(job)
-    }
-}
-
-impl Problem {
-    pub(crate) fn sampled<F: Real>(shape: Shape, _: &Sampler<F>) -> Self {
-        Self { shape }
+impl From<Shape> for Problem<'_> {
+    /// A problem without data, to plan ahead. Policy `auto` takes it for noise.
+    fn from(shape: Shape) -> Self {
+        Self { shape, sample: None }
     }
 }
 
@@ -88,6 +116,7 @@ pub struct Plan {
     pub reason: String,
     /// The other candidates, and why each lost.
     pub rivals: Vec<(Definition, String)>,
+    pub(crate) setting: Setting,
 }
 
 impl fmt::Display for Plan {
@@ -101,16 +130,49 @@ impl fmt::Display for Plan {
 }
 
 /// Chooses and configures the landmark definition for a problem of `category`.
+///
+/// # Errors
+///
+/// [`Error::OverBudget`] if the policy leaves no plan that fits the memory budget.
 pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> {
-    let _ = problem.shape;
-    let (landmarks, reason) = (Landmarks::default(), "it is the only kernel".into());
-    Ok(Plan {
-        category,
-        definition: Definition::Dense,
-        landmarks,
-        bounds: 0,
-        memory: 0,
-        reason,
-        rivals: Vec::new(),
-    })
+    let shape = &problem.shape;
+    let because = |definition, reason: &str| Plan {
+        reason: reason.into(),
+        ..configure(definition, category, shape)
+    };
+    let plan = match shape.policy {
+        _ if matches!(shape.keep, Keep::LowerBound | Keep::UpperBound) => because(
+            Definition::Dense,
+            "every pair is returned, with its bound from the targets' 2√n cluster centers",
+        ),
+        _ if shape.paired => {
+            because(Definition::Dense, "each query has one target, so there is nothing to search")
+        }
+        _ if shape.queries == 0 || shape.targets == 0 || shape.k() == Some(0) => {
+            because(Definition::Dense, "there are no pairs")
+        }
+        Policy::Auto => auto::choose(category, shape, problem.sample),
+        Policy::Paper => paper::choose(category, shape),
+        Policy::Forced(Definition::Twins | Definition::TwinGhost) if shape.dim > twins::MAX_DIM => {
+            return Err(Error::Invalid(format!(
+                "twins have at most {} dimensions",
+                twins::MAX_DIM
+            )));
+        }
+        Policy::Forced(Definition::TileGhost) if !shape.labels() => {
+            because(Definition::Hierarchy, "tile-ghost was forced, but serves only closest(1)")
+        }
+        Policy::Forced(Definition::TwinGhost) if !shape.labels() => {
+            because(Definition::Twins, "twin-ghost was forced, but serves only closest(1)")
+        }
+        Policy::Forced(definition) => because(definition, "it was forced"),
+    };
+    if plan.memory > shape.budget {
+        return Err(Error::OverBudget {
+            plan: plan.definition.name(),
+            needs: plan.memory,
+            budget: shape.budget,
+        });
+    }
+    Ok(plan)
 }

@@ -9,9 +9,11 @@ use super::{
 };
 use crate::{
     Error, Float, Keep, Options, Pairs, Plan, Points, Problem, Relation, Report, Result, Space,
-    Stamp, Totals, Work, kernels, memory,
+    Stamp, Totals, Work,
+    kernels::Setting,
+    memory,
     pairs::Layout,
-    plan::{Sampler, Shape},
+    plan::Shape,
     simd::{self, Real},
     sums::{Running, Terms},
 };
@@ -86,9 +88,8 @@ impl<F: Real> Engine<F> {
         Ok(match &mut self.planned {
             Some(planned) => planned,
             vacant => {
-                let sampler = Sampler::new(job);
-                let plan = (relation.pick)(&Problem::sampled(shape, &sampler))?;
-                let searcher = kernels::searcher(&plan, &shape, sampler);
+                let plan = (relation.pick)(&Problem { shape, sample: Some(&job) })?;
+                let searcher = plan.setting.start();
                 vacant.insert(Planned { shape, plan, searcher, reported: None })
             }
         })
@@ -204,7 +205,7 @@ impl<F: Real> Solver<F> for Engine<F> {
             Arc::new(self.search(relation, |run, spare| gather_pairs(relation, run, spare))?);
         if Options::current().verify {
             let Planned { plan, shape, .. } = self.prepare(relation)?;
-            let mut dense = kernels::reference(shape);
+            let mut dense = Setting::reference(shape).start();
             let dense = run(&mut *dense, job(relation), &mut Work::default(), |run| {
                 gather_pairs(relation, run, usize::MAX)
             })?;
@@ -226,7 +227,7 @@ impl<F: Real> Solver<F> for Engine<F> {
         })?;
         if Options::current().verify && pairs_each(relation).is_none() {
             let Planned { plan, shape, .. } = self.prepare(relation)?;
-            let mut dense = kernels::reference(shape);
+            let mut dense = Setting::reference(shape).start();
             let dense = run(&mut *dense, job(relation), &mut Work::default(), |run| {
                 Ok(gather::counts(queries, run))
             })?;

@@ -10,6 +10,6 @@ mod range;
 pub use batch::{Batch, Sink};
 pub use best::Best;
 pub use engine::{Engine, Solver};
-pub use gather::{Run, laid_out};
+use gather::Run;
 pub use job::{Goal, Job, Searcher};
 pub use range::check_coordinates;

@@ -4,6 +4,7 @@
 //! `#[inline(always)]` all the way up to a [`dispatch!`] or a `vectorize`, or it is compiled
 //! without the instruction set; so must a closure.
 
+pub mod dot;
 mod rank;
 
 use std::sync::{

@@ -22,6 +22,13 @@ const BLOCK: usize = 1024;
 /// Threads pay for their private sums only when each has this many values to add.
 const VALUES_PER_THREAD: usize = 1 << 14;
 
+/// The memory of the sums and means of `groups` groups, with the threads' private sums, for
+/// terms whose sizes span up to four folds.
+pub fn folds_bytes(groups: usize, dim: usize) -> usize {
+    groups * (dim + 1) * 8 * (4 * (rayon::current_num_threads() + 1) + 2)
+        + rayon::current_num_threads() * 4 * BLOCK * size_of::<Entry>()
+}
+
 /// A row that joins a group (`sign` 1) or leaves it (-1).
 #[derive(Clone, Copy)]
 pub struct Entry {

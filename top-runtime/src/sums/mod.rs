@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::{Error, Float, Report, Result, error::require, points::Magnitudes};
 use folds::Folds;
+pub(crate) use folds::folds_bytes;
 pub(crate) use running::Running;
 
 /// Rows to add up.
@@ -125,19 +126,26 @@ impl Totals {
             given == groups * dim,
             "there are {groups} groups of {dim} values, but {given} values for empty ones"
         );
-        let (mut means, mut row) = (Vec::with_capacity(groups * dim), vec![0.0; dim]);
-        for group in 0..groups {
+        if let Some(group) = (0..groups).find(|&group| self.0.weight(group) == 0.0) {
+            empty.ok_or(Error::EmptyGroup { group })?;
+            Report::record(|report| {
+                report.note(
+                    "a group was empty, so it has its previous or default value instead of a mean",
+                )
+            });
+        }
+        let mut means = empty.map_or_else(|| vec![G::default(); groups * dim], <[G]>::to_vec);
+        self.write_means(&mut means);
+        Ok(means)
+    }
+
+    /// Overwrites the rows of the groups that have any weight.
+    pub(crate) fn write_means<G: Float>(&self, means: &mut [G]) {
+        let mut row = vec![0.0; self.0.dim()];
+        for (group, means) in means.chunks_exact_mut(row.len()).enumerate() {
             if self.0.mean(group, &mut row) {
-                means.extend(row.iter().map(|&mean| G::from_f64(mean)));
-            } else {
-                means.extend_from_slice(
-                    &empty.ok_or(Error::EmptyGroup { group })?[group * dim..][..dim],
-                );
-                Report::record(|report| {
-                    report.note("a group was empty, so it has its previous or default value instead of a mean")
-                });
+                means.iter_mut().zip(&row).for_each(|(mean, &wide)| *mean = G::from_f64(wide));
             }
         }
-        Ok(means)
     }
 }

@@ -53,10 +53,16 @@ pub fn task_size(queries: usize) -> usize {
     (queries / (8 * rayon::current_num_threads())).clamp(1, 1024).next_multiple_of(MAX_LANES)
 }
 
+/// The most queries that a task copies together.
+pub const GATHERED: usize = 4 * MAX_LANES;
+
 /// The working memory of one task whose queries have at most `pairs` pairs each.
 pub fn task_bytes<F: Real>(dim: usize, pairs: usize) -> usize {
     let keeper = MAX_LANES * Best::<F>::bytes(pairs);
-    keeper + Batch::<F>::bytes(pairs) + dim * MAX_LANES * size_of::<F>() + (64 << 10)
+    keeper
+        + Batch::<F>::bytes(pairs)
+        + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>()
+        + (64 << 10)
 }
 
 /// Searches for `queries` on this thread, `per_tile` at a time or as many as there are lanes.
@@ -153,9 +159,15 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
         self.tighten();
     }
 
+    /// The distance in each lane that a pair must match to be kept.
+    #[inline(always)]
+    pub fn thresholds(&self) -> Lanes<S, F> {
+        self.keeper.thresholds(self.simd, &self.goal)
+    }
+
     #[inline(always)]
     fn tighten(&mut self) {
-        let thresholds = self.keeper.thresholds(self.simd, &self.goal);
+        let thresholds = self.thresholds();
         self.limits = thresholds * thresholds * self.limit_factor + F::TINY;
     }
 
@@ -198,10 +210,38 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
         settled
     }
 
-    /// How many of a run of equal targets, in order of row, can matter.
+    /// The same for bounds on the distance, if the tile counts.
     #[inline(always)]
-    pub fn duplicates_needed(&self) -> usize {
-        self.goal.k.map_or(usize::MAX, |k| k + usize::from(self.job.distinct))
+    pub fn take_whole_between(
+        &mut self,
+        least: Lanes<S, F>,
+        most: Lanes<S, F>,
+        size: usize,
+    ) -> bool {
+        let (least, most) = (least.max(F::ZERO) * least.max(F::ZERO), most * most);
+        self.counts()
+            && if self.goal.far {
+                self.take_whole(-most, -least, size)
+            } else {
+                self.take_whole(least, most, size)
+            }
+    }
+
+    /// Offers targets that are all one point, in order of row. Only the first few can win a tie.
+    #[inline(always)]
+    pub fn scan_equal(&mut self, targets: Rows<F>) {
+        let mut needed = self.goal.k.map_or(usize::MAX, |k| k + usize::from(self.job.distinct));
+        if self.counts() {
+            let admitted = |&lane: &usize| {
+                self.goal.admits(distance(self.simd, self.queries.point(lane), targets.point(0)))
+            };
+            let lanes =
+                (0..self.queries.len()).filter(admitted).fold(0, |lanes, lane| lanes | 1 << lane);
+            self.keeper.count(lanes, targets.len() as u32);
+            self.work.distances += self.queries.len() as u64;
+            needed = 0;
+        }
+        self.scan(targets.slice(0..needed.min(targets.len())));
     }
 
     /// Offers `targets`, and returns each lane's least signed square among them.

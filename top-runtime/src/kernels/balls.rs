@@ -1,0 +1,317 @@
+//! The paper's definitions for sets that stay put: 1L1M, 1L2M, 2L1M and 2L2M.
+//!
+//! With a landmark L among the targets, |d(q, L) − d(t, L)| ≤ d(q, t) ≤ d(q, L) + d(t, L). With two
+//! marks, d(q, L) is not computed but lies within d(q, Lq) of d(Lq, L), for the query's own landmark
+//! Lq. With two levels, landmarks of landmarks are tried first.
+
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use crate::{
+    Landmarks, Points, Stamp, Work,
+    buffer::{Buffer, footprint},
+    euclidean::{Outward, distance},
+    index::clusters::{Clusters, Rings},
+    search::{Job, Searcher, Sink},
+    simd::{Lanes, MAX_LANES, Real, dispatch, splat},
+    tile::{self, Rows, Tile, Walk},
+};
+
+/// The targets of a ring that share one bound.
+const BLOCK: usize = 8;
+
+/// Query landmarks make it two marks, and top-level ones two levels.
+pub struct Balls<F: Real> {
+    landmarks: Landmarks,
+    index: Option<Index<F>>,
+}
+
+/// Landmarks with what lies around each.
+struct Level<F: Real> {
+    centers: Points<'static, F>,
+    rings: Rings<F>,
+    /// At least the distance from each landmark to any target under it.
+    reach: Vec<F>,
+}
+
+struct Index<F: Real> {
+    stamps: [Stamp; 2],
+    /// The targets in the order of `low`'s rings.
+    targets: Vec<F>,
+    low: Level<F>,
+    top: Option<Level<F>>,
+    /// The queries' own landmarks. With one mark, each query is its own anchor.
+    anchors: Option<Clusters<F>>,
+    /// The distance from each anchor to each landmark of the highest level.
+    table: Buffer<F>,
+    /// The queries, with those of one landmark together.
+    order: Vec<u32>,
+}
+
+impl<F: Real> Balls<F> {
+    pub fn new(landmarks: Landmarks) -> Self {
+        Self { landmarks, index: None }
+    }
+
+    /// The number of stored distances, and the most memory in use apart from the tiles'.
+    pub fn size(
+        queries: usize,
+        targets: usize,
+        dim: usize,
+        landmarks: Landmarks,
+    ) -> (usize, usize) {
+        let Landmarks { query, target, top } = landmarks;
+        let (anchors, residuals) = if query > 0 { (query, queries) } else { (queries, 0) };
+        let (columns, lower) = if top > 0 { (top, target) } else { (target, 0) };
+        let level = |len, count| {
+            if count > 0 {
+                Clusters::<F>::bytes(len, dim, count) + Rings::<F>::bytes(len, count)
+            } else {
+                0
+            }
+        };
+        let levels = level(targets, target) + level(target, top) + level(queries, query);
+        let spans = rayon::current_num_threads()
+            * (target + top)
+            * 2
+            * (2 * MAX_LANES * size_of::<F>() + 64);
+        let table = footprint(anchors.saturating_mul(columns * size_of::<F>()));
+        (
+            targets + lower + residuals + anchors * columns,
+            table.saturating_add(levels + targets * dim * size_of::<F>() + 8 * queries + spans),
+        )
+    }
+}
+
+impl<F: Real> Level<F> {
+    /// `reach(row)` is how far the targets under a point of `set` lie from it.
+    fn new(set: &Points<F>, count: usize, reach: impl Fn(usize) -> F, work: &mut Work) -> Self {
+        let (clusters, outward) = (Clusters::new(set, count, work), Outward::new(set.dim()));
+        let rings = Rings::new(&clusters);
+        let farthest = |center| {
+            rings
+                .of(center)
+                .map(|at| outward.above(rings.radii[at] + reach(rings.rows[at] as usize)))
+                .fold(F::ZERO, F::greater)
+        };
+        Self { reach: (0..count).map(farthest).collect(), centers: clusters.centers, rings }
+    }
+}
+
+impl<F: Real> Index<F> {
+    fn new(job: &Job<F>, landmarks: Landmarks, work: &mut Work) -> Self {
+        let low = Level::new(job.targets, landmarks.target, |_| F::ZERO, work);
+        let top = (landmarks.top > 0)
+            .then(|| Level::new(&low.centers, landmarks.top, |center| low.reach[center], work));
+        let anchors =
+            (landmarks.query > 0).then(|| Clusters::new(job.queries, landmarks.query, work));
+        let (from, to) = (
+            anchors.as_ref().map_or(job.queries, |anchors| &anchors.centers),
+            &top.as_ref().unwrap_or(&low).centers,
+        );
+        let mut table = Buffer::zeroed(from.len() * to.len());
+        table.par_chunks_mut(to.len()).zip(from.as_slice().par_chunks(job.dim())).for_each(
+            |(row, anchor)| {
+                dispatch!(simd => for (cell, center) in row.iter_mut().zip(to.rows()) {
+                    *cell = distance(simd, anchor, center);
+                });
+            },
+        );
+        work.landmark_distances += table.len() as u64;
+        let order = match &anchors {
+            Some(anchors) => Rings::new(anchors).rows,
+            None => {
+                let nearest = |row: &[F]| {
+                    (1..row.len()).fold(0, |best, at| if row[at] < row[best] { at } else { best })
+                        as u32
+                };
+                let nearest: Vec<u32> = table.par_chunks(to.len()).map(nearest).collect();
+                let mut order: Vec<u32> = (0..nearest.len() as u32).collect();
+                order.sort_unstable_by_key(|&row| (nearest[row as usize], row));
+                order
+            }
+        };
+        let targets = job.targets.gather(&low.rings.rows);
+        Self {
+            stamps: [job.queries.stamp(), job.targets.stamp()],
+            targets,
+            low,
+            top,
+            anchors,
+            table,
+            order,
+        }
+    }
+}
+
+impl<F: Real> Searcher<F> for Balls<F> {
+    fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
+        let mut work = Work::default();
+        self.index.take_if(|index| index.stamps != [job.queries.stamp(), job.targets.stamp()]);
+        let index = &*self.index.get_or_insert_with(|| Index::new(job, self.landmarks, &mut work));
+        let tasks = index
+            .order
+            .par_chunks(tile::task_size(index.order.len()).min(tile::GATHERED))
+            .map(|rows| {
+                let queries = Rows { points: &job.queries.gather(rows), rows, dim: job.dim() };
+                tile::run(
+                    job,
+                    queries,
+                    MAX_LANES,
+                    &mut Visit { index, outward: Outward::new(job.dim()) },
+                    sink,
+                )
+            });
+        work + tasks.sum()
+    }
+}
+
+struct Visit<'a, F: Real> {
+    index: &'a Index<F>,
+    outward: Outward<F>,
+}
+
+/// A landmark, and bounds on each lane's distance from it.
+#[derive(Clone, Copy)]
+struct Span<S: Simd, F: Real> {
+    center: usize,
+    low: Lanes<S, F>,
+    high: Lanes<S, F>,
+    /// Less goes first.
+    urgency: F,
+}
+
+impl<F: Real> Walk<F> for Visit<'_, F> {
+    #[inline(always)]
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, _: usize) {
+        let (index, queries) = (self.index, tile.queries());
+        let (mut anchors, mut residuals) =
+            ([(0, queries.point(0)); MAX_LANES], splat(tile.simd, F::ZERO));
+        for lane in 0..queries.len() {
+            let row = queries.rows[lane] as usize;
+            anchors[lane] = (row, queries.point(lane));
+            if let Some(own) = &index.anchors {
+                let anchor = own.labels[row] as usize;
+                (anchors[lane], residuals[lane]) =
+                    ((anchor, own.centers.row(anchor)), self.outward.above(own.radii[row]));
+            }
+        }
+        let (anchors, highest) =
+            (&anchors[..queries.len()], index.top.as_ref().unwrap_or(&index.low));
+        let (table, columns) = (&*index.table, highest.centers.len());
+        let mut spans = Vec::with_capacity(columns);
+        for center in 0..columns {
+            let mut lengths = residuals;
+            for (lane, (anchor, _)) in anchors.iter().enumerate() {
+                lengths[lane] = table[anchor * columns + center];
+            }
+            spans.push(self.span(tile, center, lengths, residuals));
+        }
+        sort(&mut spans);
+        for span in spans {
+            if !wants(tile, &span, highest) {
+                continue;
+            }
+            let mut lower = Vec::new();
+            match &index.top {
+                None => lower.push(span),
+                Some(top) => {
+                    for &center in &top.rings.rows[top.rings.of(span.center)] {
+                        let mut lengths = residuals;
+                        for (lane, &(anchor, point)) in anchors.iter().enumerate() {
+                            let known = lane > 0 && anchors[lane - 1].0 == anchor;
+                            lengths[lane] = if known {
+                                lengths[lane - 1]
+                            } else {
+                                distance(tile.simd, point, index.low.centers.row(center as usize))
+                            };
+                            tile.work.landmark_distances += u64::from(!known);
+                        }
+                        lower.push(self.span(tile, center as usize, lengths, residuals));
+                    }
+                    sort(&mut lower);
+                }
+            }
+            for span in lower {
+                if wants(tile, &span, &index.low) {
+                    self.walk_rings(tile, &span);
+                }
+            }
+        }
+    }
+}
+
+fn sort<S: Simd, F: Real>(spans: &mut [Span<S, F>]) {
+    spans.sort_unstable_by(|a, b| a.urgency.to_f64().total_cmp(&b.urgency.to_f64()));
+}
+
+/// Whether any lane needs a scan of the targets under a landmark.
+#[inline(always)]
+fn wants<S: Simd, F: Real>(tile: &Tile<S, F>, span: &Span<S, F>, level: &Level<F>) -> bool {
+    let reach = level.reach[span.center];
+    tile.wants_distance(if tile.goal.far { span.high + reach } else { span.low - reach })
+}
+
+impl<F: Real> Visit<'_, F> {
+    #[inline(always)]
+    fn span<S: Simd>(
+        &self,
+        tile: &Tile<S, F>,
+        center: usize,
+        lengths: Lanes<S, F>,
+        residuals: Lanes<S, F>,
+    ) -> Span<S, F> {
+        let (mut low, mut high) = (
+            self.outward.lanes_below::<S>(lengths) - residuals,
+            self.outward.lanes_above::<S>(lengths) + residuals,
+        );
+        for spare in tile.queries().len()..tile.width() {
+            (low[spare], high[spare]) = (low[spare - 1], high[spare - 1]);
+        }
+        Span {
+            center,
+            low,
+            high,
+            urgency: if tile.goal.far { -high.reduce_max() } else { low.reduce_min() },
+        }
+    }
+
+    /// Principle VII goes inward from the outermost ring. Principle VI goes both ways from the ring
+    /// that the queries would lie in. Each direction ends at the first bound that no lane wants.
+    #[inline(always)]
+    fn walk_rings<S: Simd>(&self, tile: &mut Tile<S, F>, span: &Span<S, F>) {
+        let (rings, far) = (&self.index.low.rings, tile.goal.far);
+        let (places, radii) = (rings.of(span.center), &rings.radii);
+        let targets = Rows { points: &self.index.targets, rows: &rings.rows, dim: tile.axes.len() };
+        let near_start =
+            places.start + radii[places.clone()].partition_point(|&radius| radius < span.urgency);
+        let (mut inner, mut outer) =
+            if far { (places.end, places.end) } else { (near_start, near_start) };
+        while inner > places.start || outer < places.end {
+            if inner > places.start {
+                let (radius, from) = (
+                    self.outward.above(radii[inner - 1]),
+                    inner.saturating_sub(BLOCK).max(places.start),
+                );
+                let (least, most) = (span.low - radius, span.high + radius);
+                if !tile.wants_distance(if far { most } else { least })
+                    || tile.take_whole_between(least, most, inner - places.start)
+                {
+                    inner = places.start;
+                } else {
+                    tile.scan(targets.slice(from..inner));
+                    inner = from;
+                }
+            }
+            if outer < places.end {
+                let to = places.end.min(outer + BLOCK);
+                if tile.wants_distance(-span.high + self.outward.below(radii[outer])) {
+                    tile.scan(targets.slice(outer..to));
+                    outer = to;
+                } else {
+                    outer = places.end;
+                }
+            }
+        }
+    }
+}

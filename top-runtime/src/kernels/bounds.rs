@@ -1,0 +1,63 @@
+//! The relations `lower_bound` and `upper_bound`, which compute no distance from query to target.
+//!
+//! For t's landmark L, |d(q, L) − d(t, L)| ≤ d(q, t) ≤ d(q, L) + d(t, L). The landmarks are always
+//! the paper's, so that the bounds do not depend on the plan.
+
+use rayon::prelude::*;
+
+use crate::{
+    Stamp, Work,
+    euclidean::{Outward, distance},
+    index::clusters::{Clusters, paper_landmarks},
+    search::{Batch, Job, Searcher, Sink},
+    simd::{Real, dispatch},
+    tile::task_size,
+};
+
+pub struct Bounds<F: Real> {
+    pub upper: bool,
+    pub paired: bool,
+    pub clusters: Option<(Stamp, Clusters<F>)>,
+}
+
+impl<F: Real> Searcher<F> for Bounds<F> {
+    fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
+        let (queries, targets, mut work) = (job.queries.len(), job.targets.len(), Work::default());
+        self.clusters.take_if(|(stamp, _)| *stamp != job.targets.stamp());
+        let fresh = || {
+            (job.targets.stamp(), Clusters::new(job.targets, paper_landmarks(targets), &mut work))
+        };
+        let (_, Clusters { centers, labels, radii }) = &*self.clusters.get_or_insert_with(fresh);
+        let (labels, radii, outward, upper, paired) =
+            (&**labels, &**radii, Outward::<F>::new(job.dim()), self.upper, self.paired);
+        let bound = |length: F, radius: F| {
+            let lower = (outward.below(length) - outward.above(radius))
+                .greater(outward.below(radius) - outward.above(length));
+            if upper { outward.above(length + radius) } else { lower.greater(F::ZERO) }
+        };
+        let size = task_size(queries);
+        (0..queries).into_par_iter().step_by(size).for_each(|start| {
+            let (mut batch, mut lengths) = (Batch::default(), vec![F::ZERO; centers.len()]);
+            for query in start..queries.min(start + size) {
+                let (partners, needed) = match paired {
+                    true => (query..query + 1, labels[query] as usize..labels[query] as usize + 1),
+                    false => (0..targets, 0..centers.len()),
+                };
+                dispatch!(simd => for center in needed {
+                    lengths[center] = distance(simd, job.queries.row(query), centers.row(center));
+                });
+                let partners = partners.filter(|&target| !(job.distinct && target == query));
+                batch.push(
+                    query as u32,
+                    partners.map(|target| {
+                        (target as u32, bound(lengths[labels[target] as usize], radii[target]))
+                    }),
+                    sink,
+                );
+            }
+            batch.flush(sink);
+        });
+        work.landmark_distances += (queries * if paired { 1 } else { centers.len() }) as u64;
+        work
+    }
+}

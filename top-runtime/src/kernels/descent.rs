@@ -1,0 +1,135 @@
+//! Tiles of near queries descend the targets' hierarchy together.
+//!
+//! For a target t in a box, and the point b of the box nearest to q, d(q, t) ≥ d(q, b); likewise
+//! d(q, t) ≤ d(q, c) for the farthest corner c. A node is skipped when no lane needs it.
+
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
+
+use crate::{
+    Work,
+    euclidean::box_squares,
+    index::hierarchy::{EQUAL, Hierarchy, Node, Nodes},
+    search::{Job, Searcher, Sink},
+    simd::{Lanes, MAX_LANES, Real, load},
+    tile::{self, Rows, Tile, Walk},
+    tuning::{SPARSE_QUERIES, scanned_whole},
+};
+
+/// Each set's hierarchy, kept while the set stays as it is.
+#[derive(Default)]
+pub struct Descent<F> {
+    pub queries: Option<Hierarchy<F>>,
+    pub targets: Option<Hierarchy<F>>,
+}
+
+impl<F: Real> Descent<F> {
+    /// The queries in tile order, and the targets' hierarchy.
+    pub fn prepare(&mut self, job: &Job<F>) -> (Rows<'_, F>, Nodes<'_, F>) {
+        if job.is_self_join() {
+            self.queries = None;
+            let both = Hierarchy::cached(&mut self.targets, job.targets);
+            return (both.ordered(), both.nodes());
+        }
+        rayon::join(
+            || Hierarchy::cached(&mut self.queries, job.queries).ordered(),
+            || Hierarchy::cached(&mut self.targets, job.targets).nodes(),
+        )
+    }
+}
+
+impl<F: Real> Searcher<F> for Descent<F> {
+    fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
+        let (queries, targets) = self.prepare(job);
+        let size = tile::task_size(queries.len());
+        let starts = (0..queries.len()).into_par_iter().step_by(size).with_max_len(1);
+        starts
+            .map(|start| {
+                descend(job, queries.slice(start..queries.len().min(start + size)), targets, sink)
+            })
+            .sum()
+    }
+}
+
+/// Searches for some queries that are in tile order, on this thread.
+pub fn descend<F: Real>(job: &Job<F>, queries: Rows<F>, targets: Nodes<F>, sink: &Sink<F>) -> Work {
+    // Where queries are few and far between, the lanes of a tile would only drag each other around.
+    let reach = job.goal.k.unwrap_or(1).saturating_mul(job.queries.len());
+    let sparse = !job.goal.far && job.dim() <= 4 && job.targets.len() / SPARSE_QUERIES > reach;
+    let mut walk =
+        DepthFirst { targets, scanned_whole: scanned_whole(job.dim()), pending: Vec::new() };
+    tile::run(job, queries, if sparse { 1 } else { MAX_LANES }, &mut walk, sink)
+}
+
+struct DepthFirst<'a, F> {
+    targets: Nodes<'a, F>,
+    scanned_whole: usize,
+    /// The sides not yet taken, with their bounds.
+    pending: Vec<(Node, [F; MAX_LANES])>,
+}
+
+impl<F: Real> Walk<F> for DepthFirst<'_, F> {
+    #[inline(always)]
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, _: usize) {
+        let mut node = self.targets.root();
+        loop {
+            let targets = node.range();
+            if node.cut == EQUAL {
+                tile.scan_equal(self.targets.ordered.slice(targets));
+            } else if targets.len() <= self.scanned_whole {
+                tile.scan(self.targets.ordered.slice(targets));
+            } else if let Some(side) = self.better_side(tile, node) {
+                node = side;
+                continue;
+            }
+            node = loop {
+                let Some((node, bounds)) = self.pending.pop() else { return };
+                if tile.wants(load(tile.simd, &bounds)) {
+                    break node;
+                }
+            };
+        }
+    }
+}
+
+impl<F: Real> DepthFirst<'_, F> {
+    /// The side to take next, if any is wanted. If both are, the other waits.
+    #[inline(always)]
+    fn better_side<S: Simd>(&mut self, tile: &mut Tile<S, F>, node: Node) -> Option<Node> {
+        let (sides, boxes) = self.targets.sides(node);
+        let best = bounds(tile, boxes, tile.goal.far);
+        let mut wanted = [tile.wants(best[0]), tile.wants(best[1])];
+        if tile.counts() {
+            let worst = bounds(tile, boxes, !tile.goal.far);
+            for side in 0..2 {
+                wanted[side] = wanted[side]
+                    && !tile.take_whole(best[side], worst[side], sides[side].range().len());
+            }
+        }
+        match wanted {
+            [false, false] => None,
+            [true, true] => {
+                let votes =
+                    [best[0].simd_lt(best[1]).to_bitmask(), best[1].simd_lt(best[0]).to_bitmask()];
+                let first = usize::from(votes[1].count_ones() > votes[0].count_ones());
+                let mut later = [F::ZERO; MAX_LANES];
+                best[1 - first].store_slice(&mut later[..tile.width()]);
+                self.pending.push((sides[1 - first], later));
+                Some(sides[first])
+            }
+            [_, right] => Some(sides[usize::from(right)]),
+        }
+    }
+}
+
+/// The signed squares to the nearest or the `farthest` points of two boxes.
+#[inline(always)]
+fn bounds<S: Simd, F: Real>(
+    tile: &mut Tile<S, F>,
+    boxes: &[F],
+    farthest: bool,
+) -> [Lanes<S, F>; 2] {
+    tile.work.landmark_distances += 2 * tile.width() as u64;
+    let [left, right] = box_squares::<S, F, 2>(tile.simd, &tile.axes, boxes, farthest);
+    [tile.signed(left), tile.signed(right)]
+}
