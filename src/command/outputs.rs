@@ -119,6 +119,7 @@ where
         Value::Float(value) => Output::column(Numbers::F64(slice::from_ref(value))),
         Value::Bools(values) => Output::column(&values[..]),
         Value::Ints(values) => Output::column(&values[..]),
+        Value::Targets(pairs) => Output::column(pairs.target()),
         Value::Floats(values) => Output::column(&values[..]),
         Value::Points(points) => Output::matrix(points.as_slice(), points.dim()),
         Value::Pairs(pairs) => Output::relation(pairs.offsets(), pairs.target(), pairs.distance()),

@@ -42,6 +42,7 @@ fn array<F: Float>(value: &Value<F>) -> Option<String> {
     Some(match value {
         Value::Bools(values) => column(values),
         Value::Ints(values) => column(values),
+        Value::Targets(pairs) => column(pairs.target()),
         Value::Floats(values) => column(values),
         Value::Points(points) => {
             let size = format!(

@@ -23,6 +23,11 @@ impl<'a, F: Float> Frame<'a, F> {
     }
 
     pub(super) fn value(&self, expr: &'a Expr) -> Outcome<Value<F>> {
+        if expr.kind == Kind::Field(Field::Row(Side::Target))
+            && let Value::Pairs(pairs) = self.value(&expr.operands[0])?
+        {
+            return Ok(Value::Targets(pairs));
+        }
         if expr.is_lazy() {
             return Value::of_array(self.array(expr)?, &expr.ty).at(expr.span);
         }

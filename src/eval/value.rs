@@ -19,6 +19,8 @@ pub enum Value<F: Float> {
     Bools(Arc<Vec<bool>>),
     /// A column of ints.
     Ints(Arc<Vec<i64>>),
+    /// A column of ints that is the `.target` of these pairs, such as labels, with no copy of it.
+    Targets(Arc<Pairs<F>>),
     /// A column of floats.
     Floats(Arc<Vec<F>>),
     /// Points, or one point.
@@ -66,6 +68,7 @@ impl<F: Float> Value<F> {
         match self {
             Self::Bools(values) => Array::shared_column(name, values),
             Self::Ints(values) => Array::shared_column(name, values),
+            Self::Targets(pairs) => Array::targets(name, &pairs),
             Self::Floats(values) => Array::shared_column(name, values),
             Self::Points(points) => Array::points::<F>(name, points),
             scalar => Array::scalar(scalar.number()),

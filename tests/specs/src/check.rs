@@ -51,7 +51,12 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
 
     match (dense, &case.error) {
         (Ok(results), None) => {
-            assert_eq!(compiled.unwrap(), results, "emitted code differs from the evaluator");
+            let exactly = |values: &[Value<F>]| values.iter().map(to_json).collect::<Json>();
+            assert_eq!(
+                exactly(&compiled.unwrap()),
+                exactly(&results),
+                "emitted code differs from the evaluator"
+            );
             for (name, expected) in &case.expected {
                 let at = problem.results.iter().position(|(known, _)| known == name).expect(name);
                 let found = to_json(&results[at]);

@@ -47,6 +47,7 @@ pub fn to_json<F: Float>(value: &Value<F>) -> Json {
         Value::Float(value) => number(*value),
         Value::Bools(values) => json!(**values),
         Value::Ints(values) => json!(**values),
+        Value::Targets(pairs) => json!(pairs.target()),
         Value::Floats(values) => list(values),
         Value::Points(points) if points.dim() == 1 => list(points.as_slice()),
         Value::Points(points) => points.rows().map(list).collect(),

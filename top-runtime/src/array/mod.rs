@@ -24,6 +24,7 @@ mod reduce;
 mod rows;
 mod source;
 mod store;
+mod total;
 
 pub use formula::{dot, map, map_blocks};
 pub use library::{Rounds, int, kmeans_seeds, size};

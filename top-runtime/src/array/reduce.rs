@@ -1,6 +1,6 @@
 //! Reductions over rows, and what becomes of empty groups.
 
-use super::{Array, Block, Extent, Shape, order, size, store::require_room};
+use super::{Array, Block, Extent, Shape, order, size, store::require_room, total::total};
 use crate::{Error, Report, Result, Totals, error::require};
 
 /// What a reduction computes for each group. Rows of weight 0 take no part.
@@ -66,6 +66,9 @@ pub fn reduce(
     match (reduction, by, weights) {
         (Reduction::Count, None, None) => {
             Ok(Reduced::new(shape, vec![rows.rows()? as f64], Vec::new()))
+        }
+        (Reduction::Sum, None, None) if dim.is_none() => {
+            Ok(Reduced::new(shape, vec![total(&values)?], Vec::new()))
         }
         (Reduction::Count, ..) => Reduced::of_totals(
             reduction,

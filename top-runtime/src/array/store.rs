@@ -6,9 +6,9 @@ use super::{Array, Block, Element, Shape};
 use crate::{Bytes, Error, Float, Points, Result, error::require, memory};
 
 /// The values in a block: few enough for a formula's steps to stay in the nearest cache.
-const BLOCK_VALUES: usize = 512;
+pub(super) const BLOCK_VALUES: usize = 512;
 /// The blocks that make it worth waking another thread.
-const BLOCKS_PER_TASK: usize = 32;
+pub(super) const BLOCKS_PER_TASK: usize = 32;
 
 /// Refuses an array that this machine cannot hold.
 pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
