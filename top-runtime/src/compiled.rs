@@ -6,12 +6,14 @@
 use crate::{
     Float, Points, Result, Totals,
     points::Magnitudes,
+    prepared::{self, Targets},
     search::{Engine, Solver},
     seeds,
     simd::{self, Real},
     sums::Terms,
 };
 
+type Preparing<F> = fn(Points<F>) -> Result<Box<dyn Targets<F>>>;
 type Seeding<F> = fn(&Points<F>, usize, u64, Option<&[f64]>) -> Result<Vec<F>>;
 
 /// The entry points for one float type.
@@ -20,6 +22,7 @@ pub struct Compiled<F: Float> {
     pub(crate) magnitudes: fn(&[F]) -> Magnitudes,
     pub(crate) longest_move: fn(&[F], &[F], usize) -> f64,
     pub(crate) totals: fn(Terms<F>, Option<&[u32]>, usize) -> Totals,
+    pub(crate) prepare: Preparing<F>,
     pub(crate) seeds: Seeding<F>,
 }
 
@@ -33,6 +36,7 @@ impl<F: Float> Compiled<F> {
             magnitudes: simd::magnitudes,
             longest_move: crate::points::longest_move,
             totals: Totals::of_terms,
+            prepare: prepared::prepare,
             seeds: seeds::sample,
         }
     }

@@ -24,6 +24,7 @@ mod options;
 mod pairs;
 mod plan;
 mod points;
+mod prepared;
 mod relation;
 mod report;
 #[doc(hidden)]
@@ -46,6 +47,7 @@ pub use options::Options;
 pub use pairs::{PairBlock, Pairs};
 pub use plan::{Category, Definition, Landmarks, Plan, Policy, Problem, Shape, pick_landmark_def};
 pub use points::{Points, Stamp};
+pub use prepared::{Neighbor, Prepared};
 pub use relation::{
     Keep, Relation, beyond, closest, closest_within, farthest, lower_bound, upper_bound, within,
 };

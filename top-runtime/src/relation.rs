@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Error, Float, Kernel, PairBlock, Pairs, Plan, Points, Problem, Result, Space, Totals,
+    Error, Float, Kernel, PairBlock, Pairs, Plan, Points, Problem, Result, Shape, Space, Totals,
     error::require, kernel::Pick, plan::Category, search::Solver,
 };
 
@@ -75,14 +75,17 @@ impl<'a, F: Float> Relation<'a, F> {
             return Err(Error::Dimensions { queries: queries.dim(), targets: targets.dim() });
         }
         let (m, n) = (queries.len(), targets.len());
-        require!(m.max(n) <= MAX_ROWS, "a set has {} rows, but the limit is {MAX_ROWS}", m.max(n));
+        Shape::check_rows(m.max(n))?;
+        require!(
+            queries.dim() <= MAX_DIM,
+            "the points have {} coordinates, but the limit is {MAX_DIM}",
+            queries.dim()
+        );
         require!(
             m == n || !space.paired,
             "`paired` needs a target for each query, but there are {m} queries and {n} targets"
         );
-        if let Keep::Closest { within: r, .. } | Keep::Within { r } | Keep::Beyond { r } = keep {
-            require!(r >= 0.0, "a radius must be 0 or more, but it is {r}");
-        }
+        keep.check()?;
         let pick = |problem: &Problem| crate::pick_landmark_def(Category::Fixed, problem);
         Ok(Self {
             queries,
@@ -152,10 +155,17 @@ impl<'a, F: Float> Relation<'a, F> {
     }
 }
 
-/// Row numbers are 32-bit, and the top bit marks what is no row.
-const MAX_ROWS: usize = i32::MAX as usize - 64;
+/// Above this, the rounding of an `f32` distance could exceed the slack that bounds allow for it.
+const MAX_DIM: usize = 1 << 20;
 
 impl Keep {
+    pub(crate) fn check(self) -> Result<()> {
+        if let Self::Closest { within: r, .. } | Self::Within { r } | Self::Beyond { r } = self {
+            require!(r >= 0.0, "a radius must be 0 or more, but it is {r}");
+        }
+        Ok(())
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Closest { .. } => "closest",

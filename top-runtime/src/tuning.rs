@@ -2,6 +2,10 @@
 
 /// Up to this `k`, all lanes keep their best in one insertion network.
 pub const NETWORK_MAX_K: usize = 40;
+/// Up to this `k`, one query's best are kept in order.
+pub const IN_ORDER_MAX_K: usize = 24;
+/// The most targets in a leaf that a lone query scans. No unit is larger.
+pub const FANOUT_LEAF: usize = 32;
 /// Fewer queries than this are searched one by one in the dense plan.
 pub const DENSE_TILES_FROM: usize = 3;
 /// With this many targets for each pair wanted, queries in few dimensions descend one by one.

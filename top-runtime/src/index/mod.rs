@@ -2,5 +2,6 @@
 
 pub mod clusters;
 mod cut;
+pub mod fanout;
 pub mod ghosts;
 pub mod hierarchy;

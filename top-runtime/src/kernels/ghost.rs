@@ -163,7 +163,7 @@ impl<F: Real> Searcher<F> for Ghost<F> {
                         MAX_LANES,
                         &mut visit,
                         &|batch| {
-                            if !batch.targets.is_empty() {
+                            if batch.has_pairs() {
                                 batch.lists().for_each(|(query, targets, _)| {
                                     best[query].store(*targets.first().unwrap_or(&NO_ROW), Relaxed)
                                 });

@@ -16,9 +16,9 @@ use crate::{
     buffer::{Buffer, footprint},
     euclidean::{Outward, distance, slack, squares},
     index::{ghosts::Ghosts, hierarchy::Hierarchy},
-    search::{Job, Searcher, Sink},
+    search::{Job, Searcher, Sink, largest_coordinate},
     simd::{Lanes, MAX_LANES, Real, dispatch, load, ones, splat, width},
-    tile::{task_size, transpose},
+    tile::{lay_out, task_size},
 };
 
 pub struct TileGhost<F> {
@@ -83,7 +83,7 @@ impl<F: Real> State<F> {
         let mut targets = ghosts.ordered().points.to_vec();
         targets.resize(
             ghosts.ordered().len().next_multiple_of(8) * dim,
-            F::from_f64((F::MAX.to_f64() / dim as f64).sqrt() / 4.0),
+            F::from_f64(4.0 * largest_coordinate::<F>(dim)),
         );
         let step = Step {
             job,
@@ -123,17 +123,6 @@ impl<F: Real> Searcher<F> for TileGhost<F> {
         }
         let work = if afresh || moved { state.step(job, afresh) } else { Work::default() };
         Some((&state.labels, work))
-    }
-}
-
-#[inline(always)]
-fn lay_out<S: Simd, F: Real>(simd: S, points: &[F], axes: &mut [F], dim: usize) {
-    let (mut tile, width) = (vec![splat(simd, F::ZERO); dim], Lanes::<S, F>::LEN);
-    for (points, axes) in points.chunks(width * dim).zip(axes.chunks_exact_mut(width * dim)) {
-        transpose::<S, F>(points, &mut tile);
-        for (axis, to) in tile.iter().zip(axes.chunks_exact_mut(width)) {
-            axis.store_slice(to);
-        }
     }
 }
 

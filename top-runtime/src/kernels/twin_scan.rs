@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use crate::{
     Points, Stamp, Work,
     search::{Batch, Job, Searcher, Sink},
-    simd::{Real, dispatch, dot::Dot, ones},
+    simd::{Real, dispatch, dot::Dot},
     tuning::{TWIN_BLOCK_BYTES, twin_task_size},
-    twins::{Frame, MAX_PANEL, Panel, Panels, QUERIES, Shortlist, TwinRows},
+    twins::{Frame, MAX_PANEL, Panels, QUERIES, Shortlist, TwinRows, panel_width},
 };
 
 /// The targets' twins, kept while the targets stay as they are.
@@ -20,8 +20,8 @@ pub struct TwinIndex<F> {
     stamp: Stamp,
     frame: Frame<F>,
     panels: Panels,
-    /// Runs of panels that fit the cache, each with a bound on its residuals.
-    blocks: Vec<(Range<usize>, f32)>,
+    /// Runs of panels that share a bound on their residuals: the ordinary twins, then the clipped ones.
+    classes: Vec<(Range<usize>, f32)>,
 }
 
 impl<F: Real> TwinIndex<F> {
@@ -39,27 +39,27 @@ impl<F: Real> TwinIndex<F> {
     pub fn new(frame: Frame<F>, targets: &Points<F>) -> Self {
         let twins = TwinRows::new(&frame, targets.as_slice(), false);
         // Clipped twins go last, in order of residual, where they loosen no bound but each other's.
-        let (twin, ordinary) = (twins.lookup(), 0.36 * (targets.dim() as f32).sqrt());
-        let (mut order, mut clipped): (Vec<u32>, Vec<u32>) =
-            (0..twins.len() as u32).partition(|&row| twin(row as usize).residual <= ordinary);
+        let twin = twins.lookup();
+        let (mut order, mut clipped): (Vec<u32>, Vec<u32>) = (0..twins.len() as u32)
+            .partition(|&row| twin(row as usize).residual <= frame.ordinary());
         clipped.sort_unstable_by_key(|&row| (twin(row as usize).residual.to_bits(), row));
         order.append(&mut clipped);
         let panels = Panels::new(&twins, &order, targets.dim());
 
-        let (mut blocks, longest) =
-            (Vec::<(Range<usize>, f32)>::new(), TWIN_BLOCK_BYTES.div_ceil(panels.bytes_each()));
+        let mut classes = Vec::<(Range<usize>, f32)>::new();
         for (panel, &residual) in panels.residuals.iter().enumerate() {
-            match blocks.last_mut() {
-                Some((block, most))
-                    if block.len() < longest
-                        && residual <= 1.25 * panels.residuals[block.start] =>
+            match classes.last_mut() {
+                Some((class, most))
+                    if residual <= frame.ordinary()
+                        || *most > frame.ordinary()
+                            && residual <= 1.3 * panels.residuals[class.start] =>
                 {
-                    (block.end, *most) = (panel + 1, most.max(residual));
+                    (class.end, *most) = (panel + 1, most.max(residual));
                 }
-                _ => blocks.push((panel..panel + 1, residual)),
+                _ => classes.push((panel..panel + 1, residual)),
             }
         }
-        Self { stamp: targets.stamp(), frame, panels, blocks }
+        Self { stamp: targets.stamp(), frame, panels, classes }
     }
 
     /// Searches for a run of the job's queries, on this thread.
@@ -71,23 +71,18 @@ impl<F: Real> TwinIndex<F> {
             .clone()
             .map(|query| Shortlist::new(job, &self.frame, query, twin(query - queries.start)))
             .collect();
-        let mut batch = Batch::default();
+        let (mut batch, mut passes) = (Batch::default(), lists.len());
         dispatch!(simd => {
-            for block in &self.blocks {
-                let (full, rest) = lists.as_chunks_mut::<QUERIES>();
-                for lists in full {
-                    self.scan(simd, block, lists, job.goal.far);
-                }
-                for list in rest {
-                    self.scan(simd, block, std::array::from_mut(list), job.goal.far);
-                }
-            }
+            self.pass(simd, &mut lists, job.goal.far);
             for (query, list) in queries.zip(&mut lists) {
-                list.finish(simd, query as u32, &mut batch, sink);
+                while !list.finish(simd, query as u32, &mut batch, sink) {
+                    self.pass(simd, std::slice::from_mut(list), job.goal.far);
+                    passes += 1;
+                }
             }
         });
         batch.flush(sink);
-        let twin_distances = (lists.len() * self.panels.len() * crate::twins::panel_width()) as u64;
+        let twin_distances = (passes * self.panels.len() * panel_width()) as u64;
         Work {
             distances: lists.iter().map(|list| list.distances).sum(),
             twin_distances,
@@ -95,50 +90,73 @@ impl<F: Real> TwinIndex<F> {
         }
     }
 
+    /// Offers all targets to `lists`, a block that fits the cache at a time.
     #[inline(always)]
-    fn scan<S: Dot, const N: usize>(
-        &self,
-        simd: S,
-        (block, residual): &(Range<usize>, f32),
-        lists: &mut [Shortlist<F>; N],
-        far: bool,
-    ) {
-        let (mut runs, mut limits, panel) = ([&[][..]; N], [0; N], self.panels.lookup());
-        for (at, list) in lists.iter().enumerate() {
-            (runs[at], limits[at]) = (list.twin.runs, list.limit(*residual));
-        }
-        for index in block.clone() {
-            let panel = panel(index);
-            let measures = panel.measure(simd, &runs, far);
-            let mut open = 0;
-            for (at, [low, high]) in measures.iter().enumerate() {
-                open |= u64::from(low.min(*high).simd_gt(limits[at]).any_false()) << at;
+    fn pass<S: Dot>(&self, simd: S, lists: &mut [Shortlist<F>], far: bool) {
+        let size = TWIN_BLOCK_BYTES.div_ceil(self.panels.bytes_each());
+        for (class, residual) in &self.classes {
+            for list in &mut *lists {
+                list.expect(simd, *residual, *residual > self.frame.ordinary());
             }
-            for at in ones(open) {
-                if offer(simd, panel, measures[at], limits[at], &mut lists[at]) {
-                    limits[at] = lists[at].limit(*residual);
+            for start in class.clone().step_by(size) {
+                let (block, (full, rest)) =
+                    (start..class.end.min(start + size), lists.as_chunks_mut::<QUERIES>());
+                for lists in full {
+                    self.scan(simd, block.clone(), lists, far);
+                }
+                for list in rest {
+                    self.scan(simd, block.clone(), std::array::from_mut(list), far);
                 }
             }
         }
     }
-}
 
-#[inline(always)]
-fn offer<S: Dot, F: Real>(
-    simd: S,
-    panel: Panel,
-    [low, high]: [S::i32s; 2],
-    limit: i32,
-    list: &mut Shortlist<F>,
-) -> bool {
-    let (half, mut measures, mut changed) = (S::i32s::LEN, [0; MAX_PANEL], false);
-    low.store_slice(&mut measures[..half]);
-    high.store_slice(&mut measures[half..2 * half]);
-    for lane in ones(low.simd_le(limit).to_bitmask() | high.simd_le(limit).to_bitmask() << half) {
-        changed |=
-            list.offer(simd, panel.row(lane), measures[lane % MAX_PANEL], panel.residual(lane));
+    #[inline(always)]
+    fn scan<S: Dot, const N: usize>(
+        &self,
+        simd: S,
+        block: Range<usize>,
+        lists: &mut [Shortlist<F>; N],
+        far: bool,
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let (mut runs, panel, half) =
+                    ([lists[0].twin.runs; N], self.panels.lookup(), S::i32s::LEN);
+                for (runs, list) in runs.iter_mut().zip(&*lists) {
+                    *runs = &list.twin.runs[..lists[0].twin.runs.len()];
+                }
+                for panel in block.map(panel) {
+                    let measures = panel.measure(simd, &runs, far);
+                    let mut beyond = S::mask32s::splat(simd, true);
+                    for ([low, high], list) in measures.iter().zip(&*lists) {
+                        beyond &= low.min(*high).simd_gt(list.limit);
+                    }
+                    if beyond.all_true() {
+                        continue;
+                    }
+                    // One loop over all hits mispredicts less than a loop for each query.
+                    let (mut hits, mut values) = ([0u128; 2], [[0; MAX_PANEL]; N]);
+                    for (at, ([low, high], list)) in measures.iter().zip(&*lists).enumerate() {
+                        let lanes = low.simd_le(list.limit).to_bitmask()
+                            | high.simd_le(list.limit).to_bitmask() << half;
+                        hits[at * 2 * half / 128] |= u128::from(lanes) << (at * 2 * half % 128);
+                        low.store_slice(&mut values[at][..half]);
+                        high.store_slice(&mut values[at][half..2 * half]);
+                    }
+                    for (word, mut hits) in hits.into_iter().enumerate() {
+                        while hits != 0 {
+                            let hit = 128 * word + hits.trailing_zeros() as usize;
+                            let (at, lane) = (hit / (2 * half), hit % (2 * half));
+                            lists[at].offer(simd, panel.row(lane), values[at][lane]);
+                            hits &= hits - 1;
+                        }
+                    }
+                }
+            },
+        );
     }
-    changed
 }
 
 pub struct TwinScan<F>(pub Option<TwinIndex<F>>);

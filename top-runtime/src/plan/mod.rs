@@ -9,10 +9,13 @@ mod sample;
 
 use std::fmt;
 
-use crate::{Bytes, Error, Keep, Result, kernels::Setting, twins};
+use crate::{
+    Bytes, Error, Keep, Result, error::require, kernels::Setting, search::Job, simd::Real, twins,
+};
 use configure::configure;
 pub use definition::{Category, Definition, Policy};
 use sample::Sample;
+pub(crate) use sample::expected_pairs;
 
 /// The sizes and settings that a plan is made for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +44,32 @@ pub struct Shape {
     pub nodes: usize,
 }
 
+/// Row numbers are 32-bit, with room for padding and for a mark that is no row.
+const MAX_ROWS: usize = 2_000_000_000;
+
 impl Shape {
+    /// A job with no constraint but `distinct`, on one machine.
+    pub(crate) fn of<F: Real>(job: &Job<F>, keep: Keep) -> Self {
+        Self {
+            queries: job.queries.len(),
+            targets: job.targets.len(),
+            dim: job.dim(),
+            float_bytes: size_of::<F>(),
+            keep,
+            distinct: job.distinct,
+            paired: false,
+            self_join: job.is_self_join(),
+            budget: usize::MAX,
+            policy: Policy::Auto,
+            nodes: 1,
+        }
+    }
+
+    pub(crate) fn check_rows(rows: usize) -> Result<()> {
+        require!(rows <= MAX_ROWS, "a set has {rows} rows, but the limit is {MAX_ROWS}");
+        Ok(())
+    }
+
     /// The most pairs of a query, if the relation limits them.
     pub(crate) fn k(&self) -> Option<usize> {
         match self.keep {

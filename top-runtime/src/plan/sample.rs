@@ -35,6 +35,21 @@ fn subset<F: Real>(set: &Points<F>, count: usize, seed: u64) -> Points<'static, 
     Points::new(set.gather(&rows), set.dim()).expect("these are whole rows")
 }
 
+/// Roughly how many pairs lie on the wanted side of a job's radius.
+pub fn expected_pairs<F: Real>(job: &Job<F>) -> f64 {
+    let (queries, targets) =
+        (subset(job.queries, 4 * SAMPLED_QUERIES, 5), subset(job.targets, 512, 6));
+    let mut admitted = 0;
+    dispatch!(simd => for query in queries.rows() {
+        for target in targets.rows() {
+            admitted += usize::from(job.goal.admits(distance(simd, query, target)));
+        }
+    });
+    admitted as f64
+        * (job.queries.len() as f64 / queries.len() as f64)
+        * (job.targets.len() as f64 / targets.len() as f64)
+}
+
 impl<F: Real> Sample for Job<'_, F> {
     fn descent(&self, targets: usize) -> Visits {
         let targets = subset(self.targets, targets, 1);

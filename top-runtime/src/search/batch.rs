@@ -55,6 +55,11 @@ impl<F: Real> Batch<F> {
         self.distances.clear();
     }
 
+    /// Whether there is more here than counts.
+    pub fn has_pairs(&self) -> bool {
+        !self.targets.is_empty()
+    }
+
     /// Each query with its targets and distances.
     pub fn lists(&self) -> impl Iterator<Item = (usize, &[u32], &[F])> {
         let mut end = 0;

@@ -1,21 +1,33 @@
 //! One query's best pairs, for any `k`.
 
 use super::Goal;
-use crate::simd::{NO_ROW, Rank, Real};
+use crate::{
+    simd::{Rank, Real},
+    tuning::IN_ORDER_MAX_K,
+};
 
-/// A buffer and a threshold. Pairs that beat the threshold pile up, and now and then a selection
-/// keeps the best `k` and raises the bar, so a pair costs constant time.
+/// A few pairs are kept in order as they come. More pile up behind a threshold, and now and then a
+/// selection keeps the best `k` and raises it, so that a pair costs constant time.
 pub struct Best<F: Real> {
     goal: Goal<F>,
     ranks: Vec<F::Rank>,
     worst: F::Rank,
     /// The length at which to select.
     room: usize,
+    in_order: bool,
 }
 
 impl<F: Real> Best<F> {
     pub fn new(goal: Goal<F>) -> Self {
-        Self { goal, ranks: Vec::new(), worst: goal.worst(), room: goal.k.unwrap_or(usize::MAX) }
+        let (room, in_order) =
+            (goal.k.unwrap_or(usize::MAX), goal.k.is_some_and(|k| k <= IN_ORDER_MAX_K));
+        Self {
+            goal,
+            ranks: Vec::with_capacity(if in_order { room } else { 0 }),
+            worst: goal.worst(),
+            room,
+            in_order,
+        }
     }
 
     /// The most that one holds for `k` pairs, spare capacity included.
@@ -37,17 +49,36 @@ impl<F: Real> Best<F> {
     #[inline(always)]
     pub fn offer(&mut self, row: u32, distance: F) {
         let rank = F::Rank::new(self.goal.score(distance), row);
-        if rank < self.worst && self.goal.admits(distance) {
+        if rank >= self.worst || !self.goal.admits(distance) {
+            return;
+        }
+        if self.in_order {
+            return self.insert(rank);
+        }
+        self.ranks.push(rank);
+        if self.ranks.len() >= self.room {
+            self.select();
+        }
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, mut rank: F::Rank) {
+        for kept in &mut self.ranks {
+            (*kept, rank) = (rank.min(*kept), rank.max(*kept));
+        }
+        if self.ranks.len() < self.room {
             self.ranks.push(rank);
-            if self.ranks.len() >= self.room {
-                self.select();
-            }
+        }
+        if self.ranks.len() == self.room {
+            self.worst = self.ranks[self.room - 1];
         }
     }
 
     /// Brings the threshold up to date.
     pub fn select(&mut self) {
-        let Some(k) = self.goal.k.filter(|&k| k <= self.ranks.len()) else { return };
+        let Some(k) = self.goal.k.filter(|&k| k <= self.ranks.len() && !self.in_order) else {
+            return;
+        };
         self.worst = *self.ranks.select_nth_unstable(k - 1).1;
         self.ranks.truncate(k);
         self.room = k + k.div_ceil(2);
@@ -56,13 +87,13 @@ impl<F: Real> Best<F> {
     /// The pairs, in the order of a result.
     pub fn sorted(&mut self) -> impl Iterator<Item = (u32, F)> + Clone {
         match self.goal.k {
+            Some(_) if self.in_order => {}
             Some(_) => {
                 self.select();
                 self.ranks.sort_unstable();
             }
             None => self.ranks.sort_unstable_by_key(|rank| rank.row()),
         }
-        debug_assert!(self.ranks.iter().all(|rank| rank.row() != NO_ROW));
         self.ranks.iter().map(|rank| (rank.row(), self.goal.score(rank.score())))
     }
 }

@@ -13,7 +13,7 @@ use crate::{
     kernels::Setting,
     memory,
     pairs::Layout,
-    plan::Shape,
+    plan::{Shape, expected_pairs},
     simd::{self, Real},
     sums::{Running, Terms},
 };
@@ -69,18 +69,13 @@ impl<F: Real> Engine<F> {
         range::check_coordinates(relation.queries)?;
         range::check_coordinates(relation.targets)?;
         let (job, options) = (job(relation), Options::current());
+        let budget =
+            options.memory.or(relation.space.memory).unwrap_or_else(memory::default_budget);
         let shape = Shape {
-            queries: relation.queries.len(),
-            targets: relation.targets.len(),
-            dim: job.dim(),
-            float_bytes: size_of::<F>(),
-            keep: relation.keep,
-            distinct: relation.space.distinct,
             paired: relation.space.paired,
-            self_join: job.is_self_join(),
-            budget: options.memory.or(relation.space.memory).unwrap_or_else(memory::default_budget),
+            budget,
             policy: options.policy,
-            nodes: 1,
+            ..Shape::of(&job, relation.keep)
         };
         if self.planned.take_if(|planned| !planned.shape.plans_like(&shape)).is_some() {
             self.running = None;
@@ -185,11 +180,22 @@ fn gather_pairs<F: Real>(
     run: &mut Run<F>,
     spare: usize,
 ) -> Result<Pairs<F>> {
-    let queries = relation.queries.len();
-    match pairs_each(relation) {
-        Some(each) => gather::laid_out(Layout::Even { queries, each }, run),
-        None => gather::ragged(queries, spare.min(memory::result_limit() / 2), run),
+    let (job, queries, spare) =
+        (job(relation), relation.queries.len(), spare.min(memory::result_limit() / 2));
+    if let Some(each) = pairs_each(relation) {
+        return gather::laid_out(Layout::Even { queries, each }, run);
     }
+    // Counting first takes groups whole, so a result that cannot be held is refused early.
+    let overflows = |pairs: f64| pairs * (4 + size_of::<F>()) as f64 > spare as f64;
+    let possible = queries as f64 * job.targets.len() as f64;
+    if job.goal.k.is_none()
+        && !relation.space.paired
+        && overflows(possible)
+        && overflows(expected_pairs(&job))
+    {
+        return gather::laid_out(Layout::of_counts(&gather::counts(queries, run)), run);
+    }
+    gather::ragged(queries, spare, run)
 }
 
 impl<F: Real> Solver<F> for Engine<F> {

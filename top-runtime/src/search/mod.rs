@@ -12,4 +12,4 @@ pub use best::Best;
 pub use engine::{Engine, Solver};
 use gather::Run;
 pub use job::{Goal, Job, Searcher};
-pub use range::check_coordinates;
+pub use range::{check_coordinates, check_point, check_underflow, largest_coordinate};

@@ -5,11 +5,34 @@ use std::sync::OnceLock;
 use super::Batch;
 use crate::{Error, Points, Result, simd::Real};
 
-/// Refuses coordinates that are not finite, or so large that a bound on their distance could overflow.
+/// Above this, a bound on a distance could overflow.
+pub fn largest_coordinate<F: Real>(dim: usize) -> f64 {
+    (F::MAX.to_f64() / dim as f64).sqrt() / 16.0
+}
+
+/// [`check_coordinates`] for one point.
+pub fn check_point<F: Real>(point: &[F]) -> Result<()> {
+    let surely_fine = point.iter().all(|value| value.to_f64().abs() < 1e12);
+    if surely_fine { Ok(()) } else { check_coordinates(&Points::new(point, point.len())?) }
+}
+
+/// Refuses a pair, each given as its row and point, whose points differ though their squared distance underflowed.
+pub fn check_underflow<F: Real>(
+    query: (usize, &[F]),
+    target: (usize, &[F]),
+    distance: F,
+) -> Result<()> {
+    if distance < F::TINY.sqrt() && query.1 != target.1 {
+        return Err(Error::TooClose { query: query.0, target: target.0, float: F::NAME });
+    }
+    Ok(())
+}
+
+/// Refuses coordinates that are not finite, or too large.
 pub fn check_coordinates<F: Real>(points: &Points<F>) -> Result<()> {
     points.check_finite()?;
     let (dim, float) = (points.dim(), F::NAME);
-    let limit = (F::MAX.to_f64() / dim as f64).sqrt() / 16.0;
+    let limit = largest_coordinate::<F>(dim);
     match points.first_above(limit) {
         Some((row, column, value)) => {
             Err(Error::TooLarge { row, column, value, float, dim, limit })
@@ -26,7 +49,7 @@ pub fn may_underflow<F: Real>(points: &Points<F>) -> bool {
 /// Watches results for different points whose squared distance underflowed.
 pub struct Underflow<'a, F: Real> {
     sets: Option<[&'a Points<'a, F>; 2]>,
-    found: OnceLock<(usize, usize)>,
+    found: OnceLock<Error>,
 }
 
 impl<'a, F: Real> Underflow<'a, F> {
@@ -38,35 +61,36 @@ impl<'a, F: Real> Underflow<'a, F> {
         if queries.magnitudes().union(targets.magnitudes()).most < F::TINY.sqrt().to_f64()
             && sets.is_some()
         {
-            let against = |query: usize, target: usize| {
-                (queries.row(query) != targets.row(target)).then_some((query, target))
-            };
-            let first = (0..targets.len()).find_map(|target| against(0, target));
-            if let Some(pair) =
-                first.or_else(|| (0..queries.len()).find_map(|query| against(query, 0)))
-            {
-                watch.found.get_or_init(|| pair);
-            }
+            (0..targets.len()).for_each(|target| watch.check(0, target, F::ZERO));
+            (0..queries.len()).for_each(|query| watch.check(query, 0, F::ZERO));
         }
         watch
     }
 
+    fn check(&self, query: usize, target: usize, distance: F) {
+        if let Some([queries, targets]) = self.sets
+            && let Err(error) = check_underflow(
+                (query, queries.row(query)),
+                (target, targets.row(target)),
+                distance,
+            )
+        {
+            self.found.get_or_init(|| error);
+        }
+    }
+
     pub fn inspect(&self, batch: &Batch<F>) {
-        let Some([queries, targets]) = self.sets.filter(|_| !batch.targets.is_empty()) else {
-            return;
-        };
-        for (query, rows, distances) in batch.lists() {
-            for (&target, &distance) in rows.iter().zip(distances) {
-                if distance < F::TINY.sqrt() && queries.row(query) != targets.row(target as usize) {
-                    self.found.get_or_init(|| (query, target as usize));
-                }
+        if self.sets.is_some() && batch.has_pairs() {
+            for (query, targets, distances) in batch.lists() {
+                targets
+                    .iter()
+                    .zip(distances)
+                    .for_each(|(&target, &distance)| self.check(query, target as usize, distance));
             }
         }
     }
 
     pub fn verdict(&self) -> Result<()> {
-        self.found.get().map_or(Ok(()), |&(query, target)| {
-            Err(Error::TooClose { query, target, float: F::NAME })
-        })
+        self.found.get().cloned().map_or(Ok(()), Err)
     }
 }

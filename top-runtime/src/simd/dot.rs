@@ -30,10 +30,10 @@ pub trait Dot: Simd {
             .bitcast()
     }
 
-    /// The dot products of a finished run.
+    /// Minus twice the dot products of a finished run.
     #[inline(always)]
-    fn widen_run(self, sums: Self::i32s) -> Self::i32s {
-        sums.bitcast::<Self::i16s>().pairwise_widening_add()
+    fn finish_run(self, sums: Self::i32s) -> Self::i32s {
+        sums.bitcast::<Self::i16s>().pairwise_dot_product(-2)
     }
 }
 
@@ -101,8 +101,8 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn widen_run(self, sums: i32x16<Self>) -> i32x16<Self> {
-            sums
+        fn finish_run(self, sums: i32x16<Self>) -> i32x16<Self> {
+            -(sums + sums)
         }
     }
 }

@@ -19,14 +19,12 @@ use crate::{
 const LARGEST_TERM: f64 = 1e290;
 /// The rows whose entries are listed at one time.
 const BLOCK: usize = 1024;
-/// Threads pay for their private sums only when each has this many values to add.
+/// A thread is worth waking for this many values.
 const VALUES_PER_THREAD: usize = 1 << 14;
 
-/// The memory of the sums and means of `groups` groups, with the threads' private sums, for
-/// terms whose sizes span up to four folds.
+/// The memory of the sums and means of `groups` groups, for terms whose sizes span up to four folds.
 pub fn folds_bytes(groups: usize, dim: usize) -> usize {
-    groups * (dim + 1) * 8 * (4 * (rayon::current_num_threads() + 1) + 2)
-        + rayon::current_num_threads() * 4 * BLOCK * size_of::<Entry>()
+    groups * (dim + 1) * 8 * (4 + 1) + rayon::current_num_threads() * 4 * BLOCK * size_of::<Entry>()
 }
 
 /// A row that joins a group (`sign` 1) or leaves it (-1).
@@ -99,28 +97,24 @@ impl Folds {
         expected: usize,
         entries: &Entries,
     ) {
-        let worth =
-            (expected * self.dim + positions / 8) / VALUES_PER_THREAD.max(4 * self.cells.len());
-        let threads = if self.exact { worth.clamp(1, rayon::current_num_threads()) } else { 1 };
+        let worth = expected * (self.dim + 4) / (VALUES_PER_THREAD + positions / 8);
+        let share = self.groups().div_ceil(worth.clamp(1, rayon::current_num_threads())).max(1);
         let mut cells = std::mem::take(&mut self.cells);
-        let add_share = |share: usize, cells: &mut [f64]| {
-            let (start, end) = (positions * share / threads, positions * (share + 1) / threads);
-            let mut listed = Vec::new();
-            for start in (start..end).step_by(BLOCK) {
+        // Each thread takes its own groups from all the entries, so that none needs sums of its own.
+        cells.par_chunks_mut(share * self.stride()).enumerate().for_each(|(index, cells)| {
+            let (mut listed, first) = (Vec::new(), (index * share) as u32);
+            for start in (0..positions).step_by(BLOCK) {
                 listed.clear();
-                entries(start..end.min(start + BLOCK), &mut listed);
-                dispatch!(simd => self.add(simd, terms, &listed, cells));
+                entries(start..positions.min(start + BLOCK), &mut listed);
+                let mut len = 0;
+                for at in 0..listed.len() {
+                    let entry = Entry { group: listed[at].group.wrapping_sub(first), ..listed[at] };
+                    listed[len] = entry;
+                    len += usize::from((entry.group as usize) < share);
+                }
+                dispatch!(simd => self.add(simd, terms, &listed[..len], cells));
             }
-        };
-        if threads == 1 {
-            add_share(0, &mut cells);
-        } else {
-            let mut private = vec![vec![0.0; cells.len()]; threads];
-            private.par_iter_mut().enumerate().for_each(|(share, cells)| add_share(share, cells));
-            for private in private {
-                cells.iter_mut().zip(private).for_each(|(cell, part)| *cell += part);
-            }
-        }
+        });
         self.cells = cells;
     }
 

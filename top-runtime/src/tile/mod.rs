@@ -88,12 +88,24 @@ pub fn run<F: Real>(
 
 /// Writes `points` across `lanes`, an axis to a vector. Spare lanes repeat the last point.
 #[inline(always)]
-pub fn transpose<S: Simd, F: Real>(points: &[F], lanes: &mut [Lanes<S, F>]) {
+fn transpose<S: Simd, F: Real>(points: &[F], lanes: &mut [Lanes<S, F>]) {
     let dim = lanes.len();
     for lane in 0..Lanes::<S, F>::LEN {
         let point = &points[(lane * dim).min(points.len() - dim)..][..dim];
         for (axis, &value) in lanes.iter_mut().zip(point) {
             axis[lane] = value;
+        }
+    }
+}
+
+/// Stores `points` as whole tiles, each a vector for each axis.
+#[inline(always)]
+pub fn lay_out<S: Simd, F: Real>(simd: S, points: &[F], axes: &mut [F], dim: usize) {
+    let (mut tile, width) = (vec![splat(simd, F::ZERO); dim], Lanes::<S, F>::LEN);
+    for (points, axes) in points.chunks(width * dim).zip(axes.chunks_exact_mut(width * dim)) {
+        transpose::<S, F>(points, &mut tile);
+        for (axis, to) in tile.iter().zip(axes.chunks_exact_mut(width)) {
+            axis.store_slice(to);
         }
     }
 }

@@ -44,7 +44,8 @@ impl<F: Real> Frame<F> {
         let origin: Vec<F> = (0..dim).map(median).collect();
         let mut steps: Vec<f64> = sample.iter().map(|row| finest_step(row, &origin)).collect();
         steps.sort_unstable_by(f64::total_cmp);
-        let step = steps[steps.len() - 1].min(2.0 * steps[steps.len() * 9 / 10]);
+        let step = steps[steps.len() - 1]
+            .min(crate::tuning::knob("Q", 200) as f64 / 100.0 * steps[steps.len() * 9 / 10]);
         let scale =
             if step > 0.0 { step.recip().min(F::TINY.sqrt().to_f64().recip()) } else { 1.0 };
         let outward = Outward {
@@ -86,6 +87,12 @@ impl<F: Real> Frame<F> {
     #[inline(always)]
     pub fn down(&self) -> f32 {
         self.outward.down as f32 * super::DOWN
+    }
+
+    /// A residual above this is not from rounding alone.
+    #[inline(always)]
+    pub fn ordinary(&self) -> f32 {
+        (self.origin.len() as f32 / 12.0).sqrt() + 0.6
     }
 
     /// In units of the data, the usual sum of two residuals. Rounding errors are uniform in a step.

@@ -10,7 +10,7 @@ mod rows;
 mod shortlist;
 
 pub use frame::Frame;
-pub use panels::{MAX_PANEL, Panel, Panels, QUERIES, panel_width};
+pub use panels::{MAX_PANEL, Panels, QUERIES, panel_width};
 pub use rows::{Twin, TwinRows};
 pub use shortlist::Shortlist;
 

@@ -3,12 +3,12 @@
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::{Twin, TwinRows, rows::RUN_WORDS};
+use super::{Twin, TwinRows, rows::Run};
 use crate::{
     buffer::{Buffer, footprint},
     simd::{
         NO_ROW, dispatch,
-        dot::{Dot, RANGE},
+        dot::{Dot, RANGE, RUN},
     },
 };
 
@@ -23,21 +23,19 @@ pub fn panel_width() -> usize {
 }
 
 /// Twins in panels. A panel is a series of lines with a word for each target: its row, its
-/// residual, its squared norm, and then its coordinates four by four.
+/// squared norm, and then its coordinates four by four.
 pub struct Panels {
     words: Buffer<u32>,
-    width: usize,
     stride: usize,
     /// The greatest residual in each panel.
     pub residuals: Vec<f32>,
 }
 
-const HEAD_LINES: usize = 3;
+const HEAD_LINES: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct Panel<'a> {
     words: &'a [u32],
-    width: usize,
 }
 
 impl Panels {
@@ -59,12 +57,9 @@ impl Panels {
             for lane in 0..width {
                 let Twin { runs, square, residual } = twin(rows[lane.min(rows.len() - 1)] as usize);
                 most = most.max(residual);
-                (words[lane], words[width + lane], words[2 * width + lane]) = (*rows.get(lane).unwrap_or(&NO_ROW), residual.to_bits(), square as u32);
-                let mut at = HEAD_LINES * width + lane;
-                for run in runs.chunks(RUN_WORDS) {
-                    for &word in &run[1..] {
-                        (words[at], at) = (word, at + width);
-                    }
+                (words[lane], words[width + lane]) = (*rows.get(lane).unwrap_or(&NO_ROW), square as u32);
+                for (lines, run) in words[HEAD_LINES * width..].chunks_mut(RUN / 4 * width).zip(runs) {
+                    lines.chunks_exact_mut(width).zip(&run[1..]).for_each(|(line, &word)| line[lane] = word);
                 }
             }
             dispatch!(_simd => for byte in zerocopy::IntoBytes::as_mut_bytes(&mut words[HEAD_LINES * width..]) {
@@ -73,7 +68,7 @@ impl Panels {
             most
         });
         let residuals = residuals.collect();
-        Self { words, width, stride, residuals }
+        Self { words, stride, residuals }
     }
 
     pub fn len(&self) -> usize {
@@ -87,10 +82,9 @@ impl Panels {
     /// Borrows the panels, to look them up quickly.
     #[inline(always)]
     pub fn lookup<'a>(&'a self) -> impl Fn(usize) -> Panel<'a> + Copy + Sync {
-        let Self { width, stride, .. } = *self;
-        let words = &*self.words;
+        let (words, stride) = (&*self.words, self.stride);
         #[inline(always)]
-        move |panel| Panel { words: &words[panel * stride..][..stride], width }
+        move |panel| Panel { words: &words[panel * stride..][..stride] }
     }
 }
 
@@ -100,56 +94,63 @@ impl Panel<'_> {
         self.words[lane]
     }
 
-    #[inline(always)]
-    pub fn residual(&self, lane: usize) -> f32 {
-        f32::from_bits(self.words[self.width + lane])
-    }
-
     /// The squared twin distance from each query to each target, less the query's own square. With
     /// `negated` queries it is minus that, so that less is better for near and far alike.
     #[inline(always)]
     pub fn measure<S: Dot, const N: usize>(
         &self,
         simd: S,
-        queries: &[&[u32]; N],
+        queries: &[&[Run]; N],
         negated: bool,
     ) -> [[S::i32s; 2]; N] {
-        let (half, len) = (S::u32s::LEN, queries[0].len());
-        let (squares, mut lines) = self.words[4 * half..].split_at(2 * half);
-        let mut start = [S::i32s::splat(simd, 0); 2];
-        for (start, squares) in start.iter_mut().zip(squares.chunks_exact(half)) {
-            let squares: S::i32s = S::u32s::from_slice(simd, squares).bitcast();
-            *start = if negated { -squares } else { squares };
+        let half = S::u32s::LEN;
+        let (squares, lines) = self.words[2 * half..].split_at(2 * half);
+        let (first, later) = lines.split_at(lines.len().min(RUN / 2 * half));
+        let mut totals = products(simd, first, queries, 0);
+        for (run, lines) in later.chunks(RUN / 2 * half).enumerate() {
+            for (total, more) in totals
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(products(simd, lines, queries, run + 1).as_flattened())
+            {
+                *total += *more;
+            }
         }
-        let (mut totals, mut at) = ([start; N], 0);
-        while at < len {
-            let steps = RUN_WORDS.min(len - at) - 1;
-            let (mut sums, mut runs) = (totals, *queries);
-            for (sums, run) in sums.iter_mut().zip(&mut runs) {
-                *sums = [S::i32s::splat(simd, run[at] as i32); 2];
-                *run = &run[at + 1..][..steps];
+        for (side, squares) in squares.chunks_exact(half).enumerate() {
+            let squares: S::i32s = S::u32s::from_slice(simd, squares).bitcast();
+            let squares = if negated { -squares } else { squares };
+            for total in &mut totals {
+                total[side] += squares;
             }
-            let run_lines;
-            (run_lines, lines) = lines.split_at(steps * 2 * half);
-            for (step, line) in (0..steps).zip(run_lines.chunks_exact(2 * half)) {
-                let (low, high) = (
-                    S::u32s::from_slice(simd, &line[..half]),
-                    S::u32s::from_slice(simd, &line[half..]),
-                );
-                for (sums, run) in sums.iter_mut().zip(runs) {
-                    let query = S::u32s::splat(simd, run[step]);
-                    *sums = [
-                        simd.accumulate(sums[0], low, query),
-                        simd.accumulate(sums[1], high, query),
-                    ];
-                }
-            }
-            for (total, sum) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-                let dot = simd.widen_run(*sum);
-                *total -= dot + dot;
-            }
-            at += RUN_WORDS;
         }
         totals
     }
+}
+
+/// Minus twice the dot products over one run, whose targets' coordinates are `lines`.
+#[inline(always)]
+fn products<S: Dot, const N: usize>(
+    simd: S,
+    lines: &[u32],
+    queries: &[&[Run]; N],
+    run: usize,
+) -> [[S::i32s; 2]; N] {
+    let half = S::u32s::LEN;
+    let (mut sums, mut runs) = ([[S::i32s::splat(simd, 0); 2]; N], [&queries[0][run]; N]);
+    for at in 0..N {
+        runs[at] = &queries[at][run];
+        sums[at] = [S::i32s::splat(simd, runs[at][0] as i32); 2];
+    }
+    for (step, line) in (1..1 + RUN / 4).zip(lines.chunks_exact(2 * half)) {
+        let (low, high) =
+            (S::u32s::from_slice(simd, &line[..half]), S::u32s::from_slice(simd, &line[half..]));
+        for (sums, run) in sums.iter_mut().zip(runs) {
+            let query = S::u32s::splat(simd, run[step]);
+            *sums = [simd.accumulate(sums[0], low, query), simd.accumulate(sums[1], high, query)];
+        }
+    }
+    for sum in sums.as_flattened_mut() {
+        *sum = simd.finish_run(*sum);
+    }
+    sums
 }

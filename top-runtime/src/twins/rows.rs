@@ -13,8 +13,9 @@ use crate::{
     },
 };
 
-/// The words of a whole run: its bias, and then its coordinates four by four.
-pub const RUN_WORDS: usize = 1 + RUN / 4;
+const RUN_WORDS: usize = 1 + RUN / 4;
+/// A bias, and then coordinates four by four.
+pub type Run = [u32; RUN_WORDS];
 
 /// The twins of some points.
 pub struct TwinRows {
@@ -25,7 +26,7 @@ pub struct TwinRows {
 /// One twin.
 #[derive(Clone, Copy)]
 pub struct Twin<'a> {
-    pub runs: &'a [u32],
+    pub runs: &'a [Run],
     /// Its squared norm.
     pub square: i32,
     /// At least its distance from its point.
@@ -35,7 +36,7 @@ pub struct Twin<'a> {
 impl TwinRows {
     /// A row is its square, its residual and its runs.
     fn stride(dim: usize) -> usize {
-        2 + dim.div_ceil(RUN) + dim.div_ceil(4)
+        2 + dim.div_ceil(RUN) * RUN_WORDS
     }
 
     pub fn bytes(len: usize, dim: usize) -> usize {
@@ -72,7 +73,11 @@ impl TwinRows {
         #[inline(always)]
         move |row| {
             let words = &words[row * stride..][..stride];
-            Twin { square: words[0] as i32, residual: f32::from_bits(words[1]), runs: &words[2..] }
+            Twin {
+                square: words[0] as i32,
+                residual: f32::from_bits(words[1]),
+                runs: words[2..].as_chunks().0,
+            }
         }
     }
 }
@@ -83,7 +88,7 @@ fn round<S: Dot, F: Real>(simd: S, frame: &Frame<F>, scale: F, point: &[F], word
     let (mut square, mut errors, mut lengths) = (0.0, zero, zero);
     let (head, runs) = words.split_at_mut(2);
     for ((run, origin), words) in
-        point.chunks(RUN).zip(frame.origin.chunks(RUN)).zip(runs.chunks_mut(RUN_WORDS))
+        point.chunks(RUN).zip(frame.origin.chunks(RUN)).zip(runs.as_chunks_mut::<RUN_WORDS>().0)
     {
         let mut scaled = [0.0; RUN];
         for ((scaled, &value), &origin) in scaled.iter_mut().zip(run).zip(origin) {
@@ -107,18 +112,18 @@ fn round<S: Dot, F: Real>(simd: S, frame: &Frame<F>, scale: F, point: &[F], word
         }
         square += f64::from(norms[0] + norms[1]);
 
-        let mut packed = [0; RUN / 4];
         for at in 0..4 {
             let error = exact[at] - twin[at];
             (errors, lengths) =
                 (error.mul_add(error, errors), exact[at].mul_add(exact[at], lengths));
             let (low, high) = twin[at].to_int::<i32x16<S>>().split();
             let (low, high) = low.relaxed_narrow(high).split();
-            low.relaxed_narrow(high).bitcast::<u32x4<S>>().store_slice(&mut packed[4 * at..][..4]);
+            low.relaxed_narrow(high)
+                .bitcast::<u32x4<S>>()
+                .store_slice(&mut words[1 + 4 * at..][..4]);
         }
         let sums = halves(twin[0] + twin[1] + twin[2] + twin[3]);
         words[0] = simd.bias([sums[0] as i32, sums[1] as i32]);
-        words[1..].iter_mut().zip(packed).for_each(|(word, packed)| *word = packed);
     }
     // The scaled coordinates were themselves rounded, three times at most.
     let measured = errors.reduce_sum().sqrt() + 2.0 * f32::EPSILON * lengths.reduce_sum().sqrt();

@@ -2,7 +2,7 @@
 
 use fearless_simd::Simd;
 
-use super::{Frame, Twin};
+use super::{DOWN, Frame, Twin, UP};
 use crate::{
     Points,
     euclidean::distance,
@@ -10,16 +10,14 @@ use crate::{
     simd::{NO_ROW, Real},
 };
 
-/// A target with bounds on its distance, both negated when far ones are wanted.
-#[derive(Clone, Copy)]
-struct Candidate {
-    best: f32,
-    worst: f32,
-    row: u32,
-}
+/// Rounding errors point every way, so in any dimension they change a distance by about 0.4 steps.
+const LIKELY_ERROR: f32 = 1.25;
 
-/// Candidates wait while better ones may still turn up, since any `k` of them bound the rest.
-/// Only those left at the end, or when too many pile up, get a reference distance.
+/// Candidates wait, by their twin distances alone, while better ones may still turn up. Only those
+/// left at the end, or when too many pile up, get a reference distance.
+///
+/// The `k`-th twin distance is taken as a *guess* of the `k`-th real one, which halves the width of
+/// the doubt. The reference distances then prove the guess, or the query is searched again.
 pub struct Shortlist<'a, F: Real> {
     frame: &'a Frame<F>,
     targets: &'a Points<'a, F>,
@@ -27,11 +25,18 @@ pub struct Shortlist<'a, F: Real> {
     point: &'a [F],
     pub twin: Twin<'a>,
     own_row: u32,
-    waiting: Vec<Candidate>,
+    /// Each a panel's measure above a row.
+    waiting: Vec<i64>,
     /// The length at which to thin `waiting`.
     room: usize,
-    /// No candidate whose best exceeds this can be kept.
-    bar: f32,
+    /// The sum of the query's residual and the most of any target offered since `waiting` was empty.
+    residuals: f32,
+    /// The distance to beat, negated when far ones are wanted: as proven, and as guessed.
+    proven: f32,
+    guessed: f32,
+    may_guess: bool,
+    /// The greatest measure that can matter.
+    pub limit: i32,
     kept: Best<F>,
     /// The pairs of a count, which are not kept.
     counted: Option<usize>,
@@ -41,17 +46,17 @@ pub struct Shortlist<'a, F: Real> {
 impl<'a, F: Real> Shortlist<'a, F> {
     /// The most memory that one takes for `k` pairs.
     pub fn bytes(k: usize) -> usize {
-        size_of::<Self>() + 4 * Self::patience(k) * size_of::<Candidate>() + Best::<F>::bytes(k)
+        size_of::<Self>() + 4 * Self::patience(k) * size_of::<i64>() + Best::<F>::bytes(k)
     }
 
     /// More candidates than this do not wait.
     fn patience(k: usize) -> usize {
-        8 * k + 64
+        6 * k + 128
     }
 
     pub fn new(job: &Job<'a, F>, frame: &'a Frame<F>, query: usize, twin: Twin<'a>) -> Self {
         let Job { queries, targets, goal, .. } = *job;
-        let (kept, room) = (Best::new(goal), goal.k.map_or(Self::patience(0), |k| 2 * k + 8));
+        let room = goal.k.map_or(Self::patience(0), |k| 2 * k + 16);
         let mut list = Self {
             frame,
             targets,
@@ -61,8 +66,12 @@ impl<'a, F: Real> Shortlist<'a, F> {
             own_row: if job.distinct { query as u32 } else { NO_ROW },
             waiting: Vec::with_capacity(2 * room),
             room,
-            bar: f32::INFINITY,
-            kept,
+            residuals: 0.0,
+            proven: f32::INFINITY,
+            guessed: f32::INFINITY,
+            may_guess: true,
+            limit: i32::MAX,
+            kept: Best::new(goal),
             counted: (job.counting && goal.k.is_none()).then_some(0),
             distances: 0,
         };
@@ -70,119 +79,162 @@ impl<'a, F: Real> Shortlist<'a, F> {
         list
     }
 
-    /// The greatest value of [`Panel::measure`](super::Panel::measure) that can matter for targets
-    /// with residuals up to `residual`.
+    /// Prepares for targets with residuals up to `residual`. Those that are `clipped` err in earnest,
+    /// so they wait apart from the others and lead to no guess.
     #[inline(always)]
-    pub fn limit(&self, residual: f32) -> i32 {
+    pub fn expect<S: Simd>(&mut self, simd: S, residual: f32, clipped: bool) {
+        if clipped {
+            self.refine(simd);
+            self.may_guess = false;
+        }
+        self.residuals = (self.twin.residual + residual) * UP;
+        self.renew_limit();
+    }
+
+    #[inline(always)]
+    fn renew_limit(&mut self) {
         let (reach, square) =
-            (self.bar + (self.twin.residual + residual) * super::UP, f64::from(self.twin.square));
-        if self.goal.far {
-            let length = f64::from((-reach).max(0.0) * self.frame.down());
+            (self.proven.min(self.guessed) + self.residuals, f64::from(self.twin.square));
+        self.limit = if self.goal.far {
+            let length =
+                f64::from((-reach).max(0.0) * self.frame.down() * self.frame.down() * DOWN);
             (square - (length * length).floor()) as i32
         } else {
             let length = f64::from(reach * self.frame.up() * self.frame.up());
             (length * length - square + 1.0) as i32
-        }
+        };
     }
 
-    /// Takes a target that passed the limit with `measure`. Returns whether the limit has changed.
+    /// The squared twin distance that a candidate stands for.
     #[inline(always)]
-    pub fn offer<S: Simd>(&mut self, simd: S, row: u32, measure: i32, residual: f32) -> bool {
-        let square =
-            if self.goal.far { self.twin.square - measure } else { self.twin.square + measure };
-        let (low, high) = self.frame.bounds(square, self.twin.residual + residual);
-        let (best, worst) = if self.goal.far { (-high, -low) } else { (low, high) };
-        if row == NO_ROW || row == self.own_row {
-            return false;
-        }
-        if let Some(count) = &mut self.counted
-            && if self.goal.far {
-                low > self.frame.above(self.goal.radius)
-            } else {
-                high < self.frame.below(self.goal.radius)
+    fn square(&self, candidate: i64) -> i32 {
+        let measure = (candidate >> 32) as i32;
+        if self.goal.far { self.twin.square - measure } else { self.twin.square + measure }
+    }
+
+    /// Takes a target whose measure is within the limit.
+    #[inline(always)]
+    pub fn offer<S: Simd>(&mut self, simd: S, row: u32, measure: i32) {
+        if row != NO_ROW && row != self.own_row {
+            self.waiting.push(i64::from(measure) << 32 | i64::from(row));
+            if self.waiting.len() >= self.room {
+                self.thin(simd);
             }
-        {
-            *count += 1;
-            return false;
         }
-        self.waiting.push(Candidate { best, worst, row });
-        let full = self.waiting.len() >= self.room;
-        if full {
-            simd.vectorize(
-                #[inline(always)]
-                || self.thin(simd),
-            );
-        }
-        full
     }
 
     #[inline(always)]
     fn thin<S: Simd>(&mut self, simd: S) {
-        let Some(k) = self.goal.k else { return self.refine(simd) };
-        self.put_best_first(k);
-        let mut len = 0;
-        for at in 0..self.waiting.len() {
-            self.waiting[len] = self.waiting[at];
-            len += usize::from(self.waiting[at].best <= self.bar);
-        }
-        self.waiting.truncate(len);
-        if len > Self::patience(k) {
-            self.refine(simd);
-        }
-        self.room = self.waiting.len().max(k) * 3 / 2 + 8;
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let Some(k) = self.goal.k.filter(|_| self.may_guess) else {
+                    return self.refine(simd);
+                };
+                let kth = *self.waiting.select_nth_unstable(k - 1).1;
+                let length = (self.square(kth) as f32).sqrt();
+                let error = LIKELY_ERROR
+                    + if self.twin.residual > self.frame.ordinary() {
+                        self.twin.residual
+                    } else {
+                        0.0
+                    };
+                self.guessed = self.guessed.min(
+                    if self.goal.far {
+                        -length * self.frame.down()
+                    } else {
+                        length * self.frame.up()
+                    } + error,
+                );
+                self.renew_limit();
+                let limit = i64::from(self.limit);
+                self.waiting.retain(|candidate| candidate >> 32 <= limit);
+                if self.waiting.len() > Self::patience(k) {
+                    self.refine(simd);
+                }
+                self.room = self.waiting.len().max(k) * 3 / 2 + 16;
+            },
+        );
     }
 
-    /// Moves the `k` surest candidates to the front, and lowers the bar to the worst of them.
-    fn put_best_first(&mut self, k: usize) {
-        if k <= self.waiting.len() {
-            // The bits of the bounds are in their order, or in reverse when they are negative.
-            let order = |candidate: &Candidate| {
-                let bits = candidate.worst.to_bits() as i32;
-                bits ^ (bits >> 31 & i32::MAX)
-            };
-            self.bar = self.bar.min(self.waiting.select_nth_unstable_by_key(k - 1, order).1.worst);
-        }
+    /// Gives the waiting candidates their reference distances, the most likely first.
+    #[inline(always)]
+    fn refine<S: Simd>(&mut self, simd: S) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let k = self.goal.k.unwrap_or(usize::MAX);
+                if k < self.waiting.len() {
+                    self.waiting.select_nth_unstable(k - 1);
+                }
+                for at in 0..self.waiting.len() {
+                    let candidate = self.waiting[at];
+                    if candidate >> 32 <= i64::from(self.limit) {
+                        self.decide(simd, candidate);
+                    }
+                    if at + 1 == k {
+                        self.follow_kept();
+                    }
+                }
+                self.waiting.clear();
+                self.follow_kept();
+            },
+        );
     }
 
     #[inline(always)]
-    fn refine<S: Simd>(&mut self, simd: S) {
-        let k = self.goal.k.unwrap_or(usize::MAX);
-        for at in 0..self.waiting.len() {
-            let Candidate { best, row, .. } = self.waiting[at];
-            if best <= self.bar {
-                let distance = distance(simd, self.point, self.targets.row(row as usize));
-                self.distances += 1;
-                match &mut self.counted {
-                    Some(count) => *count += usize::from(self.goal.admits(distance)),
-                    None => self.kept.offer(row, distance),
-                }
-            }
-            if at + 1 == k {
-                self.follow_kept();
+    fn decide<S: Simd>(&mut self, simd: S, candidate: i64) {
+        let (row, square) = (candidate as u32, self.square(candidate));
+        if let Some(count) = &mut self.counted {
+            let ((low, high), radius) =
+                (self.frame.bounds(square, self.residuals), self.goal.radius);
+            if if self.goal.far {
+                low > self.frame.above(radius)
+            } else {
+                high < self.frame.below(radius)
+            } {
+                return *count += 1;
             }
         }
-        self.waiting.clear();
-        self.follow_kept();
+        let distance = distance(simd, self.point, self.targets.row(row as usize));
+        self.distances += 1;
+        match &mut self.counted {
+            Some(count) => *count += usize::from(self.goal.admits(distance)),
+            None => self.kept.offer(row, distance),
+        }
     }
 
     fn follow_kept(&mut self) {
         self.kept.select();
         let threshold = self.kept.threshold();
-        self.bar = self.bar.min(if self.goal.far {
+        self.proven = self.proven.min(if self.goal.far {
             -self.frame.below(threshold)
         } else {
             self.frame.above(threshold)
         });
+        self.renew_limit();
     }
 
-    /// Hands on the query's pairs.
+    /// Hands on the query's pairs. If its guess was too bold, it returns false instead, and wants
+    /// all the targets once more.
     #[inline(always)]
-    pub fn finish<S: Simd>(&mut self, simd: S, query: u32, batch: &mut Batch<F>, sink: &Sink<F>) {
-        self.put_best_first(self.goal.k.unwrap_or(usize::MAX));
+    pub fn finish<S: Simd>(
+        &mut self,
+        simd: S,
+        query: u32,
+        batch: &mut Batch<F>,
+        sink: &Sink<F>,
+    ) -> bool {
         self.refine(simd);
+        if self.guessed < self.proven {
+            (self.guessed, self.may_guess) = (f32::INFINITY, false);
+            self.kept.clear();
+            return false;
+        }
         match self.counted {
             Some(count) => batch.close(query, count, sink),
             None => batch.push(query, self.kept.sorted(), sink),
         }
+        true
     }
 }
