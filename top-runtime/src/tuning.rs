@@ -8,17 +8,18 @@ pub const IN_ORDER_MAX_K: usize = 24;
 pub const FANOUT_LEAF: usize = 32;
 /// Fewer queries than this are searched one by one in the dense plan.
 pub const DENSE_TILES_FROM: usize = 3;
+/// Up to this many queries, the dense plan's threads share out the targets instead.
+pub const DENSE_FEW_QUERIES: usize = 48;
+/// The fewest coordinates in such a share.
+pub const DENSE_SHARE_VALUES: usize = 1 << 15;
 /// With this many targets for each pair wanted, queries in few dimensions descend one by one.
 pub const SPARSE_QUERIES: usize = 64;
 
 /// A node with at most this many targets is scanned rather than cut. No unit is larger.
-pub fn scanned_whole(dim: usize) -> usize {
-    knob("LEAF", if dim <= 4 { 16 } else { 32 })
-}
+pub const SCANNED_WHOLE: usize = 16;
 
-pub fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+/// How far ahead of their use scattered rows are fetched.
+pub const PREFETCHED_BYTES: usize = 1024;
 
 /// The panels of twins that stay in the first-level cache while queries pass over them.
 pub const TWIN_BLOCK_BYTES: usize = 12 << 10;
@@ -36,7 +37,7 @@ pub fn twin_task_size(queries: usize, dim: usize, k: usize) -> usize {
 /// The targets that share a gap in the tile ghost kernel: enough that shrinking a tile's gaps costs
 /// no more than scanning a few groups.
 pub fn tile_group_size(targets: usize, dim: usize) -> usize {
-    knob("G", (targets / dim).isqrt().next_power_of_two().div_ceil(2).clamp(8, 256))
+    (targets / dim).isqrt().next_power_of_two().div_ceil(2).clamp(8, 256)
 }
 
 /// The searches that a loop is assumed to make, over which it spreads what it keeps.

@@ -4,7 +4,15 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lanes, Mask, Real, load, splat};
+use crate::simd::Real;
+
+/// The processor's own vectors, which compress in one step.
+type Native<S, F> = <F as SimdFloatElement>::Native<S>;
+
+#[inline(always)]
+fn load<S: Simd, F: Real>(simd: S, values: &[F]) -> Native<S, F> {
+    SimdBase::from_slice(simd, &values[..Native::<S, F>::LEN])
+}
 
 /// The vectors of a column that are looked at to choose an axis.
 const SAMPLE: usize = 32;
@@ -14,9 +22,9 @@ const LEAST_SHARE: usize = 16;
 /// The variance, to a common scale, and the mean of a sample of `column`.
 #[inline(always)]
 pub fn spread<S: Simd, F: Real>(simd: S, column: &[F]) -> (F, F) {
-    let (width, origin) = (Lanes::<S, F>::LEN, column[0]);
+    let (width, origin) = (Native::<S, F>::LEN, column[0]);
     let step = (column.len() / width / SAMPLE).max(1) * width;
-    let (mut sum, mut squares, mut at) = (splat(simd, F::ZERO), splat(simd, F::ZERO), 0);
+    let (mut sum, mut squares, mut at) = (Native::<S, F>::splat(simd, F::ZERO), Native::<S, F>::splat(simd, F::ZERO), 0);
     let mut count = F::ZERO;
     while at < column.len() {
         let offsets = load(simd, &column[at..]) - origin;
@@ -34,7 +42,7 @@ pub fn spread<S: Simd, F: Real>(simd: S, column: &[F]) -> (F, F) {
 #[inline(always)]
 pub fn extent<S: Simd, F: Real>(simd: S, column: &[F]) -> (F, F) {
     let (mut low, mut high) = (load(simd, column), load(simd, column));
-    for values in column.chunks_exact(Lanes::<S, F>::LEN).skip(1) {
+    for values in column.chunks_exact(Native::<S, F>::LEN).skip(1) {
         (low, high) = (low.min(load(simd, values)), high.max(load(simd, values)));
     }
     (low.reduce_min(), high.reduce_max())
@@ -74,7 +82,7 @@ pub fn mark_least<S: Simd, F: Real>(
         }
     }
 
-    let (width, mut missing) = (Lanes::<S, F>::LEN, wanted);
+    let (width, mut missing) = (Native::<S, F>::LEN, wanted);
     for (mark, keys) in marks.iter_mut().zip(keys.chunks_exact(width)) {
         *mark = load(simd, keys).simd_lt(cut).to_bitmask() as u32;
         missing -= mark.count_ones() as usize;
@@ -96,9 +104,9 @@ pub fn mark_least<S: Simd, F: Real>(
 /// How many keys are at most `cut`, and the least of the others. `DOWN` mirrors both.
 #[inline(always)]
 fn step<S: Simd, F: Real, const DOWN: bool>(simd: S, keys: &[F], cut: F) -> (usize, F) {
-    let none = splat(simd, if DOWN { -F::INFINITY } else { F::INFINITY });
+    let none = Native::<S, F>::splat(simd, if DOWN { -F::INFINITY } else { F::INFINITY });
     let (mut reached, mut next) = (0, none);
-    for keys in keys.chunks_exact(Lanes::<S, F>::LEN) {
+    for keys in keys.chunks_exact(Native::<S, F>::LEN) {
         let keys = load(simd, keys);
         let behind = if DOWN { keys.simd_ge(cut) } else { keys.simd_le(cut) };
         reached += behind.to_bitmask().count_ones() as usize;
@@ -114,11 +122,11 @@ fn step<S: Simd, F: Real, const DOWN: bool>(simd: S, keys: &[F], cut: F) -> (usi
 /// Moves the marked values to the front. Both sides keep their order.
 #[inline(always)]
 pub fn partition<S: Simd, F: Real>(simd: S, column: &mut [F], marks: &[u32], scratch: &mut [F]) {
-    let width = Lanes::<S, F>::LEN;
+    let width = Native::<S, F>::LEN;
     let (mut front, mut back) = (0, 0);
     for (at, &mark) in marks[..column.len() / width].iter().enumerate() {
         let (values, marked) =
-            (load(simd, &column[at * width..]), Mask::<S, F>::from_bitmask(simd, mark.into()));
+            (load(simd, &column[at * width..]), <Native<S, F> as SimdBase<S>>::Mask::from_bitmask(simd, mark.into()));
         values.compress(marked).store_slice(&mut column[front..][..width]);
         values.compress(!marked).store_slice(&mut scratch[back..][..width]);
         front += mark.count_ones() as usize;

@@ -1,15 +1,17 @@
 //! Every distance. It rests on no inequality, copies neither set, and is what all other plans must equal.
 
+use std::{ops::Range, sync::Mutex};
+
 use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use crate::{
-    Points, Work,
+    Work,
     euclidean::distance,
     search::{Batch, Best, Job, Searcher, Sink},
     simd::{MAX_LANES, Real, dispatch},
     tile::{self, Rows, Tile, Walk},
-    tuning::DENSE_TILES_FROM,
+    tuning::{DENSE_FEW_QUERIES, DENSE_SHARE_VALUES, DENSE_TILES_FROM},
 };
 
 /// The targets whose row numbers are spelled out at one time.
@@ -19,61 +21,71 @@ pub struct Dense;
 
 impl<F: Real> Searcher<F> for Dense {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
-        let (queries, dim) = (job.queries, job.dim());
-        if queries.len() < DENSE_TILES_FROM && job.goal.k.is_some() {
-            return (0..queries.len()).map(|query| lone(job, query, sink)).sum();
+        let (queries, targets) = (job.queries.len(), job.targets.len());
+        let share = targets.div_ceil(rayon::current_num_threads()).max(DENSE_SHARE_VALUES / job.dim() + 1);
+        if queries <= DENSE_FEW_QUERIES && share < targets && job.goal.k.is_some() {
+            return share_out_targets(job, share, sink);
         }
-        let size = tile::task_size(queries.len());
-        let tasks = queries.as_slice().par_chunks(size * dim).enumerate().map(|(task, points)| {
-            let rows: Vec<u32> =
-                (task * size..).take(points.len() / dim).map(|row| row as u32).collect();
-            tile::run(
-                job,
-                Rows { points, rows: &rows, dim },
-                MAX_LANES,
-                &mut Everything(job.targets),
-                sink,
-            )
-        });
-        tasks.sum()
+        let size = tile::task_size(queries);
+        let starts = (0..queries).into_par_iter().step_by(size);
+        starts.map(|start| block(job, start..queries.min(start + size), 0..targets, sink)).sum()
     }
 }
 
-struct Everything<'a, F: Real>(&'a Points<'a, F>);
+/// Too few tiles would not keep the threads busy, so each takes `share` targets for all queries.
+fn share_out_targets<F: Real>(job: &Job<F>, share: usize, sink: &Sink<F>) -> Work {
+    let (queries, targets) = (job.queries.len(), job.targets.len());
+    let merged = Mutex::new((0..queries).map(|_| Best::new(job.goal)).collect::<Vec<_>>());
+    let merge = |batch: &Batch<F>| {
+        let mut merged = merged.lock().expect("merging does not panic");
+        for (query, rows, distances) in batch.lists() {
+            rows.iter().zip(distances).for_each(|(&row, &distance)| merged[query].offer(row, distance));
+        }
+    };
+    let starts = (0..targets).into_par_iter().step_by(share);
+    let work = starts.map(|start| block(job, 0..queries, start..targets.min(start + share), &merge)).sum();
+    let mut batch = Batch::default();
+    for (query, mut best) in (0..).zip(merged.into_inner().expect("merging does not panic")) {
+        batch.push(query, best.sorted(), sink);
+    }
+    batch.flush(sink);
+    work
+}
+
+/// Searches among some targets for some queries, on this thread.
+fn block<F: Real>(job: &Job<F>, queries: Range<usize>, targets: Range<usize>, sink: &Sink<F>) -> Work {
+    let dim = job.dim();
+    if queries.len() >= DENSE_TILES_FROM || job.goal.k.is_none() {
+        let (points, rows) = (&job.queries.as_slice()[queries.start * dim..queries.end * dim], queries.map(|row| row as u32));
+        let mut walk = Everything { values: job.targets.as_slice(), targets };
+        return tile::run(job, Rows { points, rows: &rows.collect::<Vec<_>>(), dim }, MAX_LANES, &mut walk, sink);
+    }
+    // So few queries would leave most of a tile's lanes idle.
+    let mut batch = Batch::default();
+    for query in queries.clone() {
+        let (mut best, point) = (Best::new(job.goal), job.queries.row(query));
+        dispatch!(simd => for row in targets.clone().filter(|&row| !(job.distinct && row == query)) {
+            best.offer(row as u32, distance(simd, point, job.targets.row(row)));
+        });
+        batch.push(query as u32, best.sorted(), sink);
+    }
+    batch.flush(sink);
+    Work { distances: (queries.len() * targets.len()) as u64, ..Work::default() }
+}
+
+struct Everything<'a, F> {
+    values: &'a [F],
+    targets: Range<usize>,
+}
 
 impl<F: Real> Walk<F> for Everything<'_, F> {
     #[inline(always)]
     fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, _: usize) {
-        let (mut rows, dim) = ([0; RUN], self.0.dim());
-        for (run, points) in self.0.as_slice().chunks(RUN * dim).enumerate() {
-            let rows = &mut rows[..RUN.min(self.0.len() - run * RUN)];
-            for (at, row) in rows.iter_mut().enumerate() {
-                *row = (run * RUN + at) as u32;
-            }
-            tile.scan(Rows { points, rows, dim });
+        let (mut rows, dim) = ([0; RUN], tile.axes.len());
+        for start in self.targets.clone().step_by(RUN) {
+            let end = self.targets.end.min(start + RUN);
+            rows.iter_mut().zip(start..end).for_each(|(to, row)| *to = row as u32);
+            tile.scan(Rows { points: &self.values[start * dim..end * dim], rows: &rows[..end - start], dim });
         }
     }
-}
-
-/// One query, which would leave a tile's other lanes idle. The threads share out its targets.
-fn lone<F: Real>(job: &Job<F>, query: usize, sink: &Sink<F>) -> Work {
-    let (point, targets) = (job.queries.row(query), job.targets);
-    let share = targets.len().div_ceil(rayon::current_num_threads()).max((1 << 16) / job.dim() + 1);
-    let shares = targets.as_slice().par_chunks(share * job.dim()).enumerate().map(|(index, points)| {
-        let mut best = Best::new(job.goal);
-        dispatch!(simd => for (row, target) in (index * share..).zip(points.chunks_exact(job.dim())) {
-            if !(job.distinct && row == query) {
-                best.offer(row as u32, distance(simd, point, target));
-            }
-        });
-        best
-    });
-    let merged = shares.reduce_with(|mut best, mut other| {
-        other.sorted().for_each(|(row, distance)| best.offer(row, distance));
-        best
-    });
-    let mut batch = Batch::default();
-    batch.push(query as u32, merged.expect("there are targets").sorted(), sink);
-    batch.flush(sink);
-    Work { distances: targets.len() as u64, ..Work::default() }
 }

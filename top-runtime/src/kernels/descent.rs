@@ -11,9 +11,9 @@ use crate::{
     euclidean::box_squares,
     index::hierarchy::{EQUAL, Hierarchy, Node, Nodes},
     search::{Job, Searcher, Sink},
-    simd::{Lanes, MAX_LANES, Real, load},
+    simd::{Lanes, MAX_LANES, Mask, Real, load},
     tile::{self, Rows, Tile, Walk},
-    tuning::{SPARSE_QUERIES, scanned_whole},
+    tuning::{SCANNED_WHOLE, SPARSE_QUERIES},
 };
 
 /// Each set's hierarchy, kept while the set stays as it is.
@@ -57,15 +57,15 @@ pub fn descend<F: Real>(job: &Job<F>, queries: Rows<F>, targets: Nodes<F>, sink:
     let reach = job.goal.k.unwrap_or(1).saturating_mul(job.queries.len());
     let sparse = !job.goal.far && job.dim() <= 4 && job.targets.len() / SPARSE_QUERIES > reach;
     let mut walk =
-        DepthFirst { targets, scanned_whole: scanned_whole(job.dim()), pending: Vec::new() };
+        DepthFirst { targets,  pending: Vec::new(), bounds: Vec::new() };
     tile::run(job, queries, if sparse { 1 } else { MAX_LANES }, &mut walk, sink)
 }
 
 struct DepthFirst<'a, F> {
     targets: Nodes<'a, F>,
-    scanned_whole: usize,
-    /// The sides not yet taken, with their bounds.
-    pending: Vec<(Node, [F; MAX_LANES])>,
+    /// The sides not yet taken, and a vector of bounds for each.
+    pending: Vec<Node>,
+    bounds: Vec<[F; MAX_LANES]>,
 }
 
 impl<F: Real> Walk<F> for DepthFirst<'_, F> {
@@ -76,15 +76,15 @@ impl<F: Real> Walk<F> for DepthFirst<'_, F> {
             let targets = node.range();
             if node.cut == EQUAL {
                 tile.scan_equal(self.targets.ordered.slice(targets));
-            } else if targets.len() <= self.scanned_whole {
+            } else if targets.len() <= SCANNED_WHOLE {
                 tile.scan(self.targets.ordered.slice(targets));
             } else if let Some(side) = self.better_side(tile, node) {
                 node = side;
                 continue;
             }
             node = loop {
-                let Some((node, bounds)) = self.pending.pop() else { return };
-                if tile.wants(load(tile.simd, &bounds)) {
+                let Some(node) = self.pending.pop() else { return };
+                if tile.wants(load(tile.simd, &self.bounds[self.pending.len()])) {
                     break node;
                 }
             };
@@ -111,13 +111,17 @@ impl<F: Real> DepthFirst<'_, F> {
             [true, true] => {
                 let votes =
                     [best[0].simd_lt(best[1]).to_bitmask(), best[1].simd_lt(best[0]).to_bitmask()];
-                let first = usize::from(votes[1].count_ones() > votes[0].count_ones());
-                let mut later = [F::ZERO; MAX_LANES];
-                best[1 - first].store_slice(&mut later[..tile.width()]);
-                self.pending.push((sides[1 - first], later));
-                Some(sides[first])
+                let right_first = votes[1].count_ones() > votes[0].count_ones();
+                if self.bounds.len() == self.pending.len() {
+                    self.bounds.push([F::ZERO; MAX_LANES]);
+                }
+                let later = Mask::<S, F>::splat(tile.simd, right_first).select(best[0], best[1]);
+                later.store_slice(&mut self.bounds[self.pending.len()][..tile.width()]);
+                let [first, second] = if right_first { [sides[1], sides[0]] } else { sides };
+                self.pending.push(second);
+                Some(first)
             }
-            [_, right] => Some(sides[usize::from(right)]),
+            [_, right] => Some(if right { sides[1] } else { sides[0] }),
         }
     }
 }

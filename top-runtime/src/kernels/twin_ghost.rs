@@ -285,7 +285,7 @@ impl<F: Real> Task<'_, F> {
                 self.lower[query * step.stride + panel] = f32::INFINITY;
                 let mut lower = [f32::INFINITY; MAX_PANEL];
                 for (measures, lower) in measures.iter().zip(lower.chunks_exact_mut(half)) {
-                    ((*measures + twin.square).to_float::<S::f32s>().sqrt() * step.frame.down()
+                    ((*measures + twin.square).to_float::<S::f32s>().sqrt() * step.frame.down
                         - residuals)
                         .store_slice(lower);
                 }

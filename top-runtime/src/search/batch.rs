@@ -12,7 +12,7 @@ const FULL: usize = 2048;
 #[derive(Clone, Default)]
 pub struct Batch<F> {
     /// Each query's row and its number of pairs.
-    pub queries: Vec<(u32, u32)>,
+    pub queries: Vec<[u32; 2]>,
     pub targets: Vec<u32>,
     pub distances: Vec<F>,
 }
@@ -40,7 +40,7 @@ impl<F: Real> Batch<F> {
     /// Adds a query whose `count` pairs are in place already, or are not wanted.
     #[inline(always)]
     pub fn close(&mut self, query: u32, count: usize, sink: &Sink<F>) {
-        self.queries.push((query, count as u32));
+        self.queries.push([query, count as u32]);
         if self.targets.len().max(self.queries.len()) >= FULL {
             self.flush(sink);
         }
@@ -63,7 +63,7 @@ impl<F: Real> Batch<F> {
     /// Each query with its targets and distances.
     pub fn lists(&self) -> impl Iterator<Item = (usize, &[u32], &[F])> {
         let mut end = 0;
-        self.queries.iter().map(move |&(query, count)| {
+        self.queries.iter().map(move |&[query, count]| {
             let start = end;
             end += count as usize;
             (query as usize, &self.targets[start..end], &self.distances[start..end])

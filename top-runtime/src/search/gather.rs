@@ -1,14 +1,11 @@
 //! From batches to results: pairs, counts and sums.
 
-use std::sync::{
-    Mutex, PoisonError,
-    atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed},
-};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::{Batch, Sink};
-use crate::{Error, PairBlock, Pairs, Result, buffer::Buffer, memory, pairs::Layout, simd::Real};
+use super::{Batch, Sink, spool::Spool};
+use crate::{Error, PairBlock, Pairs, Result, buffer::Buffer, memory, pairs::Layout, simd::{Real, prefetch}};
 
 /// Runs the search into a sink. With `true`, counts are enough.
 pub type Run<'a, F> = dyn FnMut(bool, &Sink<F>) + 'a;
@@ -27,16 +24,17 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
     let (all_targets, all_distances) =
         (target.shared::<AtomicU32>(), distance.shared::<F::Atomic>());
     run(false, &|batch| {
+        // Queries come in the order of their tiles, which scatters their places.
+        let mut coming = batch.queries.iter().skip(8);
         for (query, targets, distances) in batch.lists() {
+            if let Some(&[query, count]) = coming.next() {
+                let (start, count) = (layout.start(query as usize), (count as usize).min(64));
+                prefetch(&all_targets[start..][..count]);
+                prefetch(&all_distances[start..][..count]);
+            }
             let place = layout.start(query)..layout.start(query) + targets.len();
-            all_targets[place.clone()]
-                .iter()
-                .zip(targets)
-                .for_each(|(cell, &target)| cell.store(target, Relaxed));
-            all_distances[place]
-                .iter()
-                .zip(distances)
-                .for_each(|(cell, distance)| distance.store(cell));
+            all_targets[place.clone()].iter().zip(targets).for_each(|(cell, &target)| cell.store(target, Relaxed));
+            all_distances[place].iter().zip(distances).for_each(|(cell, distance)| distance.store(cell));
         }
     });
     Ok(Pairs::new(layout, target, distance))
@@ -45,25 +43,17 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
 /// Pairs of unknown number wait in `spare` bytes until all are counted. If they do not fit, a second
 /// search puts them in place.
 pub fn ragged<F: Real>(queries: usize, spare: usize, run: &mut Run<F>) -> Result<Pairs<F>> {
-    let (waiting, held) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
+    let spool = Spool::new(spare);
     let counts = counts(queries, &mut |_, count| {
         run(false, &|batch| {
             count(batch);
-            let bytes =
-                size_of_val(&*batch.queries) + batch.targets.len() * (4 + size_of::<F>()) + 256;
-            if held.fetch_add(bytes, Relaxed) + bytes <= spare {
-                let copy: Batch<F> = batch.clone();
-                waiting.lock().unwrap_or_else(PoisonError::into_inner).push(copy);
-            }
+            spool.push(batch);
         });
     });
-    let (layout, waiting) =
-        (Layout::of_counts(&counts), waiting.into_inner().unwrap_or_else(PoisonError::into_inner));
-    if held.into_inner() <= spare {
-        return laid_out(layout, &mut |_, sink| waiting.par_iter().for_each(sink));
+    match spool.into_complete() {
+        Some(spooled) => laid_out(Layout::of_counts(&counts), &mut |_, sink| spooled.replay(sink)),
+        None => laid_out(Layout::of_counts(&counts), run),
     }
-    drop(waiting);
-    laid_out(layout, run)
 }
 
 pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Vec<u32> {
@@ -72,7 +62,7 @@ pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Vec<u32> {
         batch
             .queries
             .iter()
-            .for_each(|&(query, count)| counts[query as usize].store(count, Relaxed))
+            .for_each(|&[query, count]| counts[query as usize].store(count, Relaxed))
     });
     counts.into_iter().map(AtomicU32::into_inner).collect()
 }
@@ -87,7 +77,7 @@ pub fn sums<F: Real>(queries: usize, width: usize, term: &Term, run: &mut Run<F>
         let mut owners = batch
             .queries
             .iter()
-            .flat_map(|&(query, count)| std::iter::repeat_n(query, count as usize));
+            .flat_map(|&[query, count]| std::iter::repeat_n(query, count as usize));
         for (target, distances) in
             batch.targets.chunks(PairBlock::MAX).zip(batch.distances.chunks(PairBlock::MAX))
         {

@@ -69,6 +69,7 @@ impl<'a, F: Real> Underflow<'a, F> {
 
     fn check(&self, query: usize, target: usize, distance: F) {
         if let Some([queries, targets]) = self.sets
+            && distance < F::TINY.sqrt()
             && let Err(error) = check_underflow(
                 (query, queries.row(query)),
                 (target, targets.row(target)),

@@ -210,6 +210,27 @@ pub fn load<S: Simd, F: Real>(simd: S, values: &[F]) -> Lanes<S, F> {
     SimdBase::from_slice(simd, &values[..Lanes::<S, F>::LEN])
 }
 
+/// Starts loading `values` into the cache.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = Level::baseline().as_sse2() {
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn line(_simd: Sse2, at: *const i8) {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(at);
+            }
+        );
+        let bytes = values.as_ptr_range();
+        let (mut at, end) = (bytes.start.cast::<i8>().map_addr(|address| address & !63), bytes.end.cast());
+        while at < end {
+            line(sse2, at);
+            at = at.wrapping_add(64);
+        }
+    }
+    let _unused_elsewhere = values;
+}
+
 /// The positions of the set bits, lowest first.
 #[inline(always)]
 pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {

@@ -13,7 +13,8 @@ use crate::{
     Work,
     euclidean::{NARROW, distance, slack, squares},
     search::{Batch, Best, Goal, Job, Sink},
-    simd::{Lanes, MAX_LANES, Mask, NO_ROW, Real, dispatch, ones, splat},
+    tuning::DENSE_FEW_QUERIES,
+ simd::{Lanes, MAX_LANES, Mask, NO_ROW, Real, dispatch, ones, splat},
 };
 use keeper::Keeper;
 
@@ -58,7 +59,7 @@ pub const GATHERED: usize = 4 * MAX_LANES;
 
 /// The working memory of one task whose queries have at most `pairs` pairs each.
 pub fn task_bytes<F: Real>(dim: usize, pairs: usize) -> usize {
-    let keeper = MAX_LANES * Best::<F>::bytes(pairs);
+    let keeper = (MAX_LANES + DENSE_FEW_QUERIES) * Best::<F>::bytes(pairs);
     keeper
         + Batch::<F>::bytes(pairs)
         + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>()

@@ -1,8 +1,9 @@
 //! The grid that twins lie on.
 
+use super::{DOWN, UP};
 use crate::{
     Points,
-    euclidean::Outward,
+    euclidean::slack,
     simd::{
         Real,
         dot::{HALF_SQUARE, RANGE, RUN},
@@ -20,7 +21,12 @@ pub struct Frame<F> {
     pub origin: Vec<F>,
     /// Grid steps to a unit of the data.
     pub scale: F,
-    outward: Outward<f64>,
+    /// Round a length outward, by enough for the rounding of the reference distance and of a few
+    /// `f32` operations. Residuals carry `up` already.
+    pub up: f32,
+    pub down: f32,
+    /// What underflow can hide, in grid steps.
+    pub tiny: f32,
 }
 
 impl<F: Real> Frame<F> {
@@ -45,29 +51,24 @@ impl<F: Real> Frame<F> {
         let mut steps: Vec<f64> = sample.iter().map(|row| finest_step(row, &origin)).collect();
         steps.sort_unstable_by(f64::total_cmp);
         let step = steps[steps.len() - 1]
-            .min(crate::tuning::knob("Q", 200) as f64 / 100.0 * steps[steps.len() * 9 / 10]);
+            .min(2.0 * steps[steps.len() * 9 / 10]);
         let scale =
             if step > 0.0 { step.recip().min(F::TINY.sqrt().to_f64().recip()) } else { 1.0 };
-        let outward = Outward {
-            tiny: F::TINY.sqrt().to_f64(),
-            ..Outward::by(crate::euclidean::slack::<F>(dim))
-        };
-        Self { origin, scale: F::from_f64(scale), outward }
+        let (scale, slack) = (F::from_f64(scale), slack::<F>(dim) as f32);
+        let tiny = (2.0 * (F::TINY.sqrt() * scale).to_f64()) as f32 + 1e-6;
+        Self { origin, scale, up: (1.0 + slack) * UP, down: (1.0 - slack) * DOWN, tiny }
     }
 
     /// In grid steps, at least the true length of anything whose reference distance is at most `distance`.
     #[inline(always)]
     pub fn above(&self, distance: F) -> f32 {
-        (self.outward.above(distance.to_f64()) * self.scale.to_f64()) as f32 * super::UP
-            + f32::MIN_POSITIVE
+        (distance * self.scale).to_f64() as f32 * self.up + self.tiny
     }
 
     /// Likewise, at most.
     #[inline(always)]
     pub fn below(&self, distance: F) -> f32 {
-        ((self.outward.below(distance.to_f64()) * self.scale.to_f64()) as f32).min(f32::MAX)
-            * super::DOWN
-            - f32::MIN_POSITIVE
+        ((distance * self.scale).to_f64() as f32).lesser(f32::MAX) * self.down - self.tiny
     }
 
     /// Bounds in grid steps on the reference distance of a pair, from its squared twin distance and
@@ -75,18 +76,7 @@ impl<F: Real> Frame<F> {
     #[inline(always)]
     pub fn bounds(&self, square: i32, residuals: f32) -> (f32, f32) {
         let length = (square as f32).sqrt();
-        (length * self.down() - residuals, length * self.up() + residuals)
-    }
-
-    /// Residuals carry this factor already.
-    #[inline(always)]
-    pub fn up(&self) -> f32 {
-        self.outward.up as f32 * super::UP
-    }
-
-    #[inline(always)]
-    pub fn down(&self) -> f32 {
-        self.outward.down as f32 * super::DOWN
+        (length * self.down - residuals, length * self.up + residuals)
     }
 
     /// A residual above this is not from rounding alone.
@@ -98,11 +88,6 @@ impl<F: Real> Frame<F> {
     /// In units of the data, the usual sum of two residuals. Rounding errors are uniform in a step.
     pub fn blur(&self) -> f64 {
         2.0 * (self.origin.len() as f64 / 12.0).sqrt() / self.scale.to_f64()
-    }
-
-    /// What underflow can hide, in grid steps.
-    pub fn tiny(&self) -> f32 {
-        self.above(F::ZERO)
     }
 }
 

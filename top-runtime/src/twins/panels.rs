@@ -12,8 +12,8 @@ use crate::{
     },
 };
 
-/// The queries of one block product. With two vectors of targets, their sums fill 12 of 16 registers.
-pub const QUERIES: usize = 6;
+/// The queries of one block product. With two vectors of targets, sums and operands fill 15 of 16 registers.
+pub const QUERIES: usize = 4;
 /// The most targets in a panel.
 pub const MAX_PANEL: usize = 32;
 

@@ -1,5 +1,7 @@
 //! The targets that twins cannot rule out for one query, and their reference distances.
 
+use std::ops::Range;
+
 use fearless_simd::Simd;
 
 use super::{DOWN, Frame, Twin, UP};
@@ -7,7 +9,7 @@ use crate::{
     Points,
     euclidean::distance,
     search::{Batch, Best, Goal, Job, Sink},
-    simd::{NO_ROW, Real},
+    simd::{NO_ROW, Real, prefetch}, tuning::PREFETCHED_BYTES,
 };
 
 /// Rounding errors point every way, so in any dimension they change a distance by about 0.4 steps.
@@ -97,10 +99,10 @@ impl<'a, F: Real> Shortlist<'a, F> {
             (self.proven.min(self.guessed) + self.residuals, f64::from(self.twin.square));
         self.limit = if self.goal.far {
             let length =
-                f64::from((-reach).max(0.0) * self.frame.down() * self.frame.down() * DOWN);
+                f64::from((-reach).max(0.0) * self.frame.down * self.frame.down * DOWN);
             (square - (length * length).floor()) as i32
         } else {
-            let length = f64::from(reach * self.frame.up() * self.frame.up());
+            let length = f64::from(reach * self.frame.up * self.frame.up);
             (length * length - square + 1.0) as i32
         };
     }
@@ -141,9 +143,9 @@ impl<'a, F: Real> Shortlist<'a, F> {
                     };
                 self.guessed = self.guessed.min(
                     if self.goal.far {
-                        -length * self.frame.down()
+                        -length * self.frame.down
                     } else {
-                        length * self.frame.up()
+                        length * self.frame.up
                     } + error,
                 );
                 self.renew_limit();
@@ -167,19 +169,32 @@ impl<'a, F: Real> Shortlist<'a, F> {
                 if k < self.waiting.len() {
                     self.waiting.select_nth_unstable(k - 1);
                 }
-                for at in 0..self.waiting.len() {
-                    let candidate = self.waiting[at];
-                    if candidate >> 32 <= i64::from(self.limit) {
-                        self.decide(simd, candidate);
-                    }
-                    if at + 1 == k {
-                        self.follow_kept();
-                    }
+                let first = k.min(self.waiting.len());
+                self.decide_all(simd, 0..first);
+                self.follow_kept();
+                let (mut end, limit) = (first, i64::from(self.limit));
+                for at in first..self.waiting.len() {
+                    self.waiting[end] = self.waiting[at];
+                    end += usize::from(self.waiting[at] >> 32 <= limit);
                 }
+                self.decide_all(simd, first..end);
                 self.waiting.clear();
                 self.follow_kept();
             },
         );
+    }
+
+    #[inline(always)]
+    fn decide_all<S: Simd>(&mut self, simd: S, candidates: Range<usize>) {
+        let lead = 1 + PREFETCHED_BYTES / size_of_val(self.point);
+        for at in candidates.start..candidates.end + lead {
+            if at < candidates.end {
+                prefetch(self.targets.row(self.waiting[at] as u32 as usize));
+            }
+            if at >= candidates.start + lead {
+                self.decide(simd, self.waiting[at - lead]);
+            }
+        }
     }
 
     #[inline(always)]
