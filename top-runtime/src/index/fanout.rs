@@ -47,7 +47,7 @@ impl<F: Real> Fanout<F> {
     pub fn new(set: &Points<F>, first_row: u32) -> Self {
         let (tree, dim) = (Hierarchy::new(set), set.dim());
         let mut axes = vec![F::ZERO; set.len().next_multiple_of(width::<F>()) * dim];
-        dispatch!(simd => lay_out(simd, tree.ordered().points, &mut axes, dim));
+        dispatch!(simd => lay_out(simd, tree.ordered().points.chunks(width::<F>() * dim), &mut axes, dim));
         let rows = tree.ordered().rows.iter().map(|row| first_row + row).collect();
         let mut fanout = Self { dim, boxes: Vec::new(), children: Vec::new(), axes, rows };
         let root = fanout.gather(&tree.nodes(), tree.nodes().root());

@@ -5,6 +5,7 @@ mod bounds;
 mod dense;
 mod descent;
 mod ghost;
+mod labeller;
 mod paired;
 mod setting;
 mod tile_ghost;

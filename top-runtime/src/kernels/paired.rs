@@ -38,13 +38,3 @@ pub fn measure<F: Real>(
     });
     Work { distances: queries as u64, ..Work::default() }
 }
-
-/// The search of a kernel that keeps [labels](Searcher::labels): only their distances are missing.
-pub fn measure_labels<F: Real>(
-    labeller: &mut impl Searcher<F>,
-    job: &Job<F>,
-    sink: &Sink<F>,
-) -> Work {
-    let (labels, work) = labeller.labels(job).expect("this kernel keeps labels");
-    work + measure(job, &|query| labels[query], sink)
-}

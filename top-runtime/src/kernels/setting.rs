@@ -2,7 +2,7 @@
 
 use super::{
     Dense, Descent, Marks, TwinIndex, balls::Balls, bounds::Bounds, ghost::Ghost, paired::Paired,
-    tile_ghost::TileGhost, twin_ghost::TwinGhost, twin_scan::TwinScan,
+    tile_ghost::{Gaps, TileGhost}, twin_ghost::{TwinBounds, TwinGhost}, twin_scan::TwinScan,
 };
 use crate::{
     Keep, Landmarks, Shape,
@@ -12,7 +12,7 @@ use crate::{
     },
     search::Searcher,
     simd::Real,
-    tile::task_bytes,
+    tile::task_bytes, twins::panel_width,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ impl Setting {
             Self::Descent => Box::new(Descent::default()),
             Self::TwinScan => Box::new(TwinScan(None)),
             Self::TileGhost { group_size } => Box::new(TileGhost::new(group_size)),
-            Self::TwinGhost => Box::new(TwinGhost(None)),
+            Self::TwinGhost => Box::new(TwinGhost::new(panel_width())),
             Self::Balls(landmarks) => Box::new(Balls::new(landmarks)),
             Self::Ghost(marks) => Box::new(Ghost::new(marks)),
         }
@@ -77,9 +77,9 @@ impl Setting {
             }
             Self::TwinScan => (targets, TwinIndex::<F>::bytes(queries, targets, dim, k)),
             Self::TileGhost { group_size } => {
-                TileGhost::<F>::size(queries, targets, dim, group_size)
+                Gaps::<F>::size(queries, targets, dim, group_size)
             }
-            Self::TwinGhost => TwinGhost::<F>::size(queries, targets, dim),
+            Self::TwinGhost => TwinBounds::<F>::size(queries, targets, dim),
             Self::Balls(landmarks) => Balls::<F>::size(queries, targets, dim, landmarks),
             Self::Ghost(marks) => Ghost::<F>::size(queries, targets, dim, marks),
         };

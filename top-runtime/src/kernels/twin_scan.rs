@@ -43,6 +43,7 @@ impl<F: Real> TwinIndex<F> {
         let (mut order, mut clipped): (Vec<u32>, Vec<u32>) = (0..twins.len() as u32)
             .partition(|&row| twin(row as usize).residual <= frame.ordinary());
         clipped.sort_unstable_by_key(|&row| (twin(row as usize).residual.to_bits(), row));
+        fastrand::Rng::with_seed(0).shuffle(&mut order);
         order.append(&mut clipped);
         let panels = Panels::new(&twins, &order, targets.dim());
 
@@ -101,11 +102,12 @@ impl<F: Real> TwinIndex<F> {
             for start in class.clone().step_by(size) {
                 let (block, (full, rest)) =
                     (start..class.end.min(start + size), lists.as_chunks_mut::<QUERIES>());
+                let seen = block.end as f32 / class.end as f32;
                 for lists in full {
-                    self.scan(simd, block.clone(), lists, far);
+                    self.scan(simd, block.clone(), seen, lists, far);
                 }
                 for list in rest {
-                    self.scan(simd, block.clone(), std::array::from_mut(list), far);
+                    self.scan(simd, block.clone(), seen, std::array::from_mut(list), far);
                 }
             }
         }
@@ -115,8 +117,7 @@ impl<F: Real> TwinIndex<F> {
     fn scan<S: Dot, const N: usize>(
         &self,
         simd: S,
-        block: Range<usize>,
-        lists: &mut [Shortlist<F>; N],
+        block: Range<usize>, seen: f32, lists: &mut [Shortlist<F>; N],
         far: bool,
     ) {
         simd.vectorize(
@@ -124,8 +125,9 @@ impl<F: Real> TwinIndex<F> {
             || {
                 let (mut runs, panel, half) =
                     ([lists[0].twin.runs; N], self.panels.lookup(), S::i32s::LEN);
-                for (runs, list) in runs.iter_mut().zip(&*lists) {
-                    *runs = &list.twin.runs[..lists[0].twin.runs.len()];
+                let len = runs[0].len();
+for (runs, list) in runs.iter_mut().zip(&mut *lists) {
+ (*runs, list.seen) = (&list.twin.runs[..len], seen);
                 }
                 for panel in block.map(panel) {
                     let measures = panel.measure(simd, &runs, far);

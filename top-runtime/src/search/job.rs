@@ -4,7 +4,7 @@ use super::Sink;
 use crate::{
     Keep, Points, Work,
     euclidean::slack,
-    simd::{NO_ROW, Rank, Real},
+    simd::{NO_ROW, Rank, Real}, sums::Labels,
 };
 
 /// A way to answer searches, with whatever it keeps between them.
@@ -14,7 +14,7 @@ pub trait Searcher<F: Real>: Send {
 
     /// Each query's closest target, from a searcher that keeps them anyway. Asked only of jobs that
     /// [label](Job::labels) their queries.
-    fn labels(&mut self, _job: &Job<F>) -> Option<(&[u32], Work)> {
+    fn labels(&mut self, _job: &Job<F>) -> Option<(Labels<'_>, Work)> {
         None
     }
 }

@@ -4,39 +4,33 @@
 //! together that no sum of one fold's pieces can round. Adding is then associative, and taking a
 //! term out restores the sum exactly.
 
-use std::ops::Range;
-
-use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::Terms;
 use crate::{
     points::Magnitudes,
-    simd::{Real, dispatch, magnitudes},
+    simd::{Real, dispatch, magnitudes, prefetch},
 };
 
 /// Terms above this would overflow their cuts. They are added plainly, in row order.
 const LARGEST_TERM: f64 = 1e290;
 /// The rows whose entries are listed at one time.
-const BLOCK: usize = 1024;
+const BLOCK: usize = 256;
 /// A thread is worth waking for this many values.
-const VALUES_PER_THREAD: usize = 1 << 14;
+const VALUES_PER_THREAD: usize = 1 << 15;
 
 /// The memory of the sums and means of `groups` groups, for terms whose sizes span up to four folds.
 pub fn folds_bytes(groups: usize, dim: usize) -> usize {
-    groups * (dim + 1) * 8 * (4 + 1) + rayon::current_num_threads() * 4 * BLOCK * size_of::<Entry>()
+    groups * (dim + 1) * 8 * (4 + 1) + super::running::RUNNING_BYTES
 }
 
-/// A row that joins a group (`sign` 1) or leaves it (-1).
+/// A row that joins a group, or leaves it.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub row: u32,
     pub group: u32,
-    pub sign: f64,
+    pub leaves: bool,
 }
-
-/// Lists the entries that a range of positions stands for.
-pub type Entries<'a> = dyn Fn(Range<usize>, &mut Vec<Entry>) + Sync + 'a;
 
 #[derive(Clone, Debug)]
 pub struct Folds {
@@ -89,43 +83,34 @@ impl Folds {
         (self.cuts.len() + 1) * (self.dim + 1)
     }
 
-    /// Applies the entries of `positions` positions, which are about `expected` in number.
-    pub fn apply<F: Real>(
-        &mut self,
-        terms: Terms<F>,
-        positions: usize,
-        expected: usize,
-        entries: &Entries,
-    ) {
-        let worth = expected * (self.dim + 4) / (VALUES_PER_THREAD + positions / 8);
-        let share = self.groups().div_ceil(worth.clamp(1, rayon::current_num_threads())).max(1);
+    /// Applies `entry(0)` to `entry(len - 1)`.
+    pub fn apply<F: Real>(&mut self, terms: Terms<F>, len: usize, entry: impl Fn(usize) -> Entry + Sync) {
+        let threads = (len * (self.dim + 4) / VALUES_PER_THREAD).clamp(1, rayon::current_num_threads());
+        let share = self.groups().div_ceil(threads).max(1);
         let mut cells = std::mem::take(&mut self.cells);
         // Each thread takes its own groups from all the entries, so that none needs sums of its own.
         cells.par_chunks_mut(share * self.stride()).enumerate().for_each(|(index, cells)| {
-            let (mut listed, first) = (Vec::new(), (index * share) as u32);
-            for start in (0..positions).step_by(BLOCK) {
-                listed.clear();
-                entries(start..positions.min(start + BLOCK), &mut listed);
-                let mut len = 0;
-                for at in 0..listed.len() {
-                    let entry = Entry { group: listed[at].group.wrapping_sub(first), ..listed[at] };
-                    listed[len] = entry;
-                    len += usize::from((entry.group as usize) < share);
+            let mut own = [Entry { row: 0, group: 0, leaves: false }; BLOCK];
+            for start in (0..len).step_by(BLOCK) {
+                let mut count = 0;
+                for entry in (start..len.min(start + BLOCK)).map(&entry) {
+                    let group = entry.group.wrapping_sub((index * share) as u32);
+                    own[count % BLOCK] = Entry { group, ..entry };
+                    count += usize::from((group as usize) < share);
                 }
-                dispatch!(simd => self.add(simd, terms, &listed[..len], cells));
+                self.add(terms, &own[..count], cells);
             }
         });
         self.cells = cells;
     }
 
-    #[inline(always)]
-    fn add<S: Simd, F: Real>(&self, _: S, terms: Terms<F>, entries: &[Entry], cells: &mut [f64]) {
-        match self.dim {
+    fn add<F: Real>(&self, terms: Terms<F>, entries: &[Entry], cells: &mut [f64]) {
+        dispatch!(_simd => match self.dim {
             1 => self.add_rows(terms, entries, cells, &mut [0.0; 2]),
             2 => self.add_rows(terms, entries, cells, &mut [0.0; 3]),
             3 => self.add_rows(terms, entries, cells, &mut [0.0; 4]),
             dim => self.add_rows(terms, entries, cells, &mut vec![0.0; dim + 1]),
-        }
+        });
     }
 
     /// `rest` is room for a row and its weight. Where its length is a constant, the loops unroll.
@@ -139,9 +124,12 @@ impl Folds {
     ) {
         let (width, stride) = (rest.len(), self.stride());
         let dim = width - 1;
-        for entry in entries {
-            let weight =
-                entry.sign * terms.weights.map_or(1.0, |weights| weights[entry.row as usize]);
+        for (at, entry) in entries.iter().enumerate() {
+            if let Some(coming) = entries.get(at + 4).filter(|_| dim > 3) {
+                prefetch(&terms.values[coming.row as usize * dim..][..dim.min(64)]);
+            }
+            let weight = terms.weights.map_or(1.0, |weights| weights[entry.row as usize]);
+ let weight = if entry.leaves { -weight } else { weight };
             if weight == 0.0 {
                 continue;
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::{Error, Float, Report, Result, error::require, points::Magnitudes};
 use folds::Folds;
 pub(crate) use folds::folds_bytes;
-pub(crate) use running::Running;
+pub(crate) use running::{Labels, Running};
 
 /// Rows to add up.
 #[derive(Clone, Copy)]
@@ -75,12 +75,9 @@ impl Totals {
         member: impl Fn(usize) -> (usize, u32) + Sync,
     ) -> Self {
         let mut folds = Folds::new(terms, count, members);
-        folds.apply(terms, members, members, &|range, entries| {
-            entries.extend(range.map(&member).map(|(row, group)| folds::Entry {
-                row: row as u32,
-                group,
-                sign: 1.0,
-            }));
+        folds.apply(terms, members, |at| {
+            let (row, group) = member(at);
+            folds::Entry { row: row as u32, group, leaves: false }
         });
         Self(Arc::new(folds))
     }

@@ -87,26 +87,22 @@ pub fn run<F: Real>(
     })
 }
 
-/// Writes `points` across `lanes`, an axis to a vector. Spare lanes repeat the last point.
+/// Writes one coordinate of each of `points` to `lanes`. Spare lanes repeat the last point.
 #[inline(always)]
-fn transpose<S: Simd, F: Real>(points: &[F], lanes: &mut [Lanes<S, F>]) {
-    let dim = lanes.len();
-    for lane in 0..Lanes::<S, F>::LEN {
-        let point = &points[(lane * dim).min(points.len() - dim)..][..dim];
-        for (axis, &value) in lanes.iter_mut().zip(point) {
-            axis[lane] = value;
-        }
+fn transpose_axis<F: Real>(points: &[F], dim: usize, axis: usize, lanes: &mut [F]) {
+    let values = &points[axis..=points.len() - dim + axis];
+    for (lane, value) in lanes.iter_mut().enumerate() {
+        *value = values[(lane * dim).min(values.len() - 1)];
     }
 }
 
-/// Stores `points` as whole tiles, each a vector for each axis.
+/// Stores tiles of points one after another, each as a vector for each axis.
 #[inline(always)]
-pub fn lay_out<S: Simd, F: Real>(simd: S, points: &[F], axes: &mut [F], dim: usize) {
-    let (mut tile, width) = (vec![splat(simd, F::ZERO); dim], Lanes::<S, F>::LEN);
-    for (points, axes) in points.chunks(width * dim).zip(axes.chunks_exact_mut(width * dim)) {
-        transpose::<S, F>(points, &mut tile);
-        for (axis, to) in tile.iter().zip(axes.chunks_exact_mut(width)) {
-            axis.store_slice(to);
+pub fn lay_out<'a, S: Simd, F: Real>(_: S, tiles: impl Iterator<Item = &'a [F]>, axes: &mut [F], dim: usize) {
+    let width = Lanes::<S, F>::LEN;
+    for (points, axes) in tiles.zip(axes.chunks_exact_mut(width * dim)) {
+        for (axis, values) in axes.chunks_exact_mut(width).enumerate() {
+            transpose_axis(points, dim, axis, values);
         }
     }
 }
@@ -162,7 +158,9 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     #[inline(always)]
     fn load(&mut self, queries: Rows<'a, F>) {
         self.queries = queries;
-        transpose::<S, F>(queries.points, &mut self.axes);
+        for (axis, lanes) in self.axes.iter_mut().enumerate() {
+            transpose_axis(queries.points, queries.dim, axis, lanes.as_mut_slice());
+        }
         if self.job.distinct {
             for lane in 0..self.width() {
                 self.own_rows[lane] = F::carrying(queries.rows[lane.min(queries.len() - 1)]);

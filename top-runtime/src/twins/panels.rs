@@ -141,16 +141,26 @@ fn products<S: Dot, const N: usize>(
         runs[at] = &queries[at][run];
         sums[at] = [S::i32s::splat(simd, runs[at][0] as i32); 2];
     }
-    for (step, line) in (1..1 + RUN / 4).zip(lines.chunks_exact(2 * half)) {
-        let (low, high) =
-            (S::u32s::from_slice(simd, &line[..half]), S::u32s::from_slice(simd, &line[half..]));
-        for (sums, run) in sums.iter_mut().zip(runs) {
-            let query = S::u32s::splat(simd, run[step]);
-            *sums = [simd.accumulate(sums[0], low, query), simd.accumulate(sums[1], high, query)];
-        }
+    // The first arm's length is a constant, so its loop unrolls.
+    if lines.len() == RUN / 2 * half {
+        accumulate(simd, &lines[..RUN / 2 * half], runs, &mut sums);
+    } else {
+        accumulate(simd, lines, runs, &mut sums);
     }
     for sum in sums.as_flattened_mut() {
         *sum = simd.finish_run(*sum);
     }
     sums
+}
+
+#[inline(always)]
+fn accumulate<S: Dot, const N: usize>(simd: S, lines: &[u32], runs: [&Run; N], sums: &mut [[S::i32s; 2]; N]) {
+    let half = S::u32s::LEN;
+    for (step, line) in (1..1 + RUN / 4).zip(lines.chunks_exact(2 * half)) {
+        let (low, high) = (S::u32s::from_slice(simd, &line[..half]), S::u32s::from_slice(simd, &line[half..]));
+        for (sums, run) in sums.iter_mut().zip(runs) {
+            let query = S::u32s::splat(simd, run[step]);
+            *sums = [simd.accumulate(sums[0], low, query), simd.accumulate(sums[1], high, query)];
+        }
+    }
 }

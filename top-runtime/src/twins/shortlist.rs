@@ -18,8 +18,9 @@ const LIKELY_ERROR: f32 = 1.25;
 /// Candidates wait, by their twin distances alone, while better ones may still turn up. Only those
 /// left at the end, or when too many pile up, get a reference distance.
 ///
-/// The `k`-th twin distance is taken as a *guess* of the `k`-th real one, which halves the width of
-/// the doubt. The reference distances then prove the guess, or the query is searched again.
+/// Targets come in random order, so the twin distances seen so far allow a cautious *guess* of the
+/// `k`-th real distance among all of them. The reference distances then prove the guess, or the
+/// query is searched again.
 pub struct Shortlist<'a, F: Real> {
     frame: &'a Frame<F>,
     targets: &'a Points<'a, F>,
@@ -37,6 +38,8 @@ pub struct Shortlist<'a, F: Real> {
     proven: f32,
     guessed: f32,
     may_guess: bool,
+    /// The share of the targets that will have been offered by the next thinning, at most.
+    pub seen: f32,
     /// The greatest measure that can matter.
     pub limit: i32,
     kept: Best<F>,
@@ -58,7 +61,7 @@ impl<'a, F: Real> Shortlist<'a, F> {
 
     pub fn new(job: &Job<'a, F>, frame: &'a Frame<F>, query: usize, twin: Twin<'a>) -> Self {
         let Job { queries, targets, goal, .. } = *job;
-        let room = goal.k.map_or(Self::patience(0), |k| 2 * k + 16);
+        let room = goal.k.map_or(Self::patience(0), |_| 32);
         let mut list = Self {
             frame,
             targets,
@@ -66,12 +69,12 @@ impl<'a, F: Real> Shortlist<'a, F> {
             point: queries.row(query),
             twin,
             own_row: if job.distinct { query as u32 } else { NO_ROW },
-            waiting: Vec::with_capacity(2 * room),
+            waiting: Vec::with_capacity(128),
             room,
             residuals: 0.0,
             proven: f32::INFINITY,
             guessed: f32::INFINITY,
-            may_guess: true,
+            may_guess: true, seen: 0.0,
             limit: i32::MAX,
             kept: Best::new(goal),
             counted: (job.counting && goal.k.is_none()).then_some(0),
@@ -133,8 +136,14 @@ impl<'a, F: Real> Shortlist<'a, F> {
                 let Some(k) = self.goal.k.filter(|_| self.may_guess) else {
                     return self.refine(simd);
                 };
-                let kth = *self.waiting.select_nth_unstable(k - 1).1;
-                let length = (self.square(kth) as f32).sqrt();
+                // Hardly ever have this many of the best `k` come by so soon.
+                let expected = k as f32 * self.seen;
+                let rank = ((expected + 3.2 * (expected * (1.0 - self.seen)).sqrt()) as usize + 3).min(k);
+                if rank > self.waiting.len() {
+                    return self.room = rank + 16;
+                }
+                let candidate = *self.waiting.select_nth_unstable(rank - 1).1;
+                let length = (self.square(candidate) as f32).sqrt();
                 let error = LIKELY_ERROR
                     + if self.twin.residual > self.frame.ordinary() {
                         self.twin.residual
@@ -149,14 +158,24 @@ impl<'a, F: Real> Shortlist<'a, F> {
                     } + error,
                 );
                 self.renew_limit();
-                let limit = i64::from(self.limit);
-                self.waiting.retain(|candidate| candidate >> 32 <= limit);
+                self.drop_beyond_limit(0);
                 if self.waiting.len() > Self::patience(k) {
                     self.refine(simd);
                 }
-                self.room = self.waiting.len().max(k) * 3 / 2 + 16;
+                self.room = self.waiting.len() * 3 / 2 + 16;
             },
         );
+    }
+
+    #[inline(always)]
+    fn drop_beyond_limit(&mut self, from: usize) {
+        let (mut end, limit, waiting) = (from, i64::from(self.limit), &mut self.waiting[..]);
+        for at in from..waiting.len() {
+            let candidate = waiting[at];
+            waiting[end] = candidate;
+            end += usize::from(candidate >> 32 <= limit);
+        }
+        self.waiting.truncate(end);
     }
 
     /// Gives the waiting candidates their reference distances, the most likely first.
@@ -172,12 +191,8 @@ impl<'a, F: Real> Shortlist<'a, F> {
                 let first = k.min(self.waiting.len());
                 self.decide_all(simd, 0..first);
                 self.follow_kept();
-                let (mut end, limit) = (first, i64::from(self.limit));
-                for at in first..self.waiting.len() {
-                    self.waiting[end] = self.waiting[at];
-                    end += usize::from(self.waiting[at] >> 32 <= limit);
-                }
-                self.decide_all(simd, first..end);
+                self.drop_beyond_limit(first);
+                self.decide_all(simd, first..self.waiting.len());
                 self.waiting.clear();
                 self.follow_kept();
             },
