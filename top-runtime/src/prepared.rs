@@ -63,6 +63,15 @@ impl<F: Float> Prepared<F> {
         self.0.push(point)
     }
 
+    /// The closest target, if there is any. It allocates nothing in few dimensions.
+    pub fn nearest(&self, query: &[F]) -> Result<Option<Neighbor<F>>> {
+        let mut nearest = None;
+        self.0.search(query, Keep::Closest { k: 1, within: f64::INFINITY }, &mut |found, _| {
+            nearest = Some(found)
+        })?;
+        Ok(nearest)
+    }
+
     /// The `k` closest targets, closest first.
     pub fn closest(&self, query: &[F], k: usize) -> Result<Vec<Neighbor<F>>> {
         self.search(query, Keep::Closest { k, within: f64::INFINITY })
@@ -80,7 +89,12 @@ impl<F: Float> Prepared<F> {
             "a prepared set answers with distances, not bounds"
         );
         keep.check()?;
-        self.0.search(query, keep)
+        let mut all = Vec::new();
+        self.0.search(query, keep, &mut |found, left| {
+            all.reserve(left);
+            all.push(found);
+        })?;
+        Ok(all)
     }
 }
 
@@ -88,12 +102,19 @@ impl<F: Float> Prepared<F> {
 pub trait Targets<F>: Send + Sync {
     fn len(&self) -> usize;
     fn push(&mut self, point: &[F]) -> Result<u32>;
-    fn search(&self, query: &[F], keep: Keep) -> Result<Vec<Neighbor<F>>>;
+    /// Hands `take` each neighbor, with how many are left including it.
+    fn search(
+        &self,
+        query: &[F],
+        keep: Keep,
+        take: &mut dyn FnMut(Neighbor<F>, usize),
+    ) -> Result<()>;
 }
 
 /// Runs of rows, each indexed apart and more than twice as long as the next.
 struct Runs<F> {
     values: Vec<F>,
+    len: usize,
     dim: usize,
     runs: Vec<(Range<usize>, Index<F>)>,
 }
@@ -107,7 +128,12 @@ pub(crate) fn prepare<F: Real>(targets: Points<F>) -> Result<Box<dyn Targets<F>>
     crate::instruction_set()?;
     check_coordinates(&targets)?;
     Shape::check_rows(targets.len())?;
-    let mut runs = Runs { dim: targets.dim(), values: targets.into_vec(), runs: Vec::new() };
+    let mut runs = Runs {
+        len: targets.len(),
+        dim: targets.dim(),
+        values: targets.into_vec(),
+        runs: Vec::new(),
+    };
     runs.index_new_rows()?;
     Ok(Box::new(runs))
 }
@@ -159,23 +185,29 @@ impl<F: Real> Runs<F> {
 
 impl<F: Real> Targets<F> for Runs<F> {
     fn len(&self) -> usize {
-        self.values.len() / self.dim
+        self.len
     }
 
     fn push(&mut self, point: &[F]) -> Result<u32> {
         self.check(point)?;
         Shape::check_rows(self.len() + 1)?;
         self.values.extend_from_slice(point);
+        self.len += 1;
         self.index_new_rows()?;
         Ok(self.len() as u32 - 1)
     }
 
-    fn search(&self, query: &[F], keep: Keep) -> Result<Vec<Neighbor<F>>> {
+    fn search(
+        &self,
+        query: &[F],
+        keep: Keep,
+        take: &mut dyn FnMut(Neighbor<F>, usize),
+    ) -> Result<()> {
         self.check(query)?;
         let (goal, row) =
             (Goal::new(keep, self.len()), |row: usize| &self.values[row * self.dim..][..self.dim]);
         if goal.k == Some(0) {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let mut best = Best::new(goal);
         for (rows, index) in &self.runs {
@@ -202,15 +234,11 @@ impl<F: Real> Targets<F> for Runs<F> {
                 best.offer(target as u32, distance(simd, query, row(target)));
             });
         }
-        let found: Vec<_> =
-            best.sorted().map(|(target, distance)| Neighbor { target, distance }).collect();
-        found.iter().try_for_each(|found| {
-            check_underflow(
-                (0, query),
-                (found.target as usize, row(found.target as usize)),
-                found.distance,
-            )
-        })?;
-        Ok(found)
+        let mut sorted = best.sorted();
+        while let Some((target, distance)) = sorted.next() {
+            check_underflow((0, query), (target as usize, row(target as usize)), distance)?;
+            take(Neighbor { target, distance }, sorted.len() + 1);
+        }
+        Ok(())
     }
 }

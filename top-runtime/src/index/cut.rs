@@ -24,7 +24,8 @@ const LEAST_SHARE: usize = 16;
 pub fn spread<S: Simd, F: Real>(simd: S, column: &[F]) -> (F, F) {
     let (width, origin) = (Native::<S, F>::LEN, column[0]);
     let step = (column.len() / width / SAMPLE).max(1) * width;
-    let (mut sum, mut squares, mut at) = (Native::<S, F>::splat(simd, F::ZERO), Native::<S, F>::splat(simd, F::ZERO), 0);
+    let (mut sum, mut squares, mut at) =
+        (Native::<S, F>::splat(simd, F::ZERO), Native::<S, F>::splat(simd, F::ZERO), 0);
     let mut count = F::ZERO;
     while at < column.len() {
         let offsets = load(simd, &column[at..]) - origin;
@@ -125,8 +126,10 @@ pub fn partition<S: Simd, F: Real>(simd: S, column: &mut [F], marks: &[u32], scr
     let width = Native::<S, F>::LEN;
     let (mut front, mut back) = (0, 0);
     for (at, &mark) in marks[..column.len() / width].iter().enumerate() {
-        let (values, marked) =
-            (load(simd, &column[at * width..]), <Native<S, F> as SimdBase<S>>::Mask::from_bitmask(simd, mark.into()));
+        let (values, marked) = (
+            load(simd, &column[at * width..]),
+            <Native<S, F> as SimdBase<S>>::Mask::from_bitmask(simd, mark.into()),
+        );
         values.compress(marked).store_slice(&mut column[front..][..width]);
         values.compress(!marked).store_slice(&mut scratch[back..][..width]);
         front += mark.count_ones() as usize;

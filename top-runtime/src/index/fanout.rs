@@ -7,9 +7,10 @@ use fearless_simd::prelude::*;
 use super::hierarchy::{EQUAL, Hierarchy, Node, Nodes};
 use crate::{
     Points,
+    buffer::Buffer,
     euclidean::{NARROW, distance},
     search::{Best, Goal},
-    simd::{Lanes, Real, dispatch, load, ones, splat, width},
+    simd::{Lanes, MAX_LANES, Mask, Real, dispatch, load, ones, prefetch, splat, width},
     tile::lay_out,
     tuning::FANOUT_LEAF,
 };
@@ -21,8 +22,8 @@ pub struct Fanout<F> {
     /// For each node, a child in each lane that is in use.
     children: Vec<Child>,
     /// For each vector of targets, their coordinates axis by axis.
-    axes: Vec<F>,
-    rows: Vec<u32>,
+    axes: Buffer<F>,
+    rows: Buffer<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,9 +47,10 @@ impl<F: Real> Fanout<F> {
     /// `set` must not be empty. Its rows are numbered from `first_row`.
     pub fn new(set: &Points<F>, first_row: u32) -> Self {
         let (tree, dim) = (Hierarchy::new(set), set.dim());
-        let mut axes = vec![F::ZERO; set.len().next_multiple_of(width::<F>()) * dim];
+        let mut axes = Buffer::zeroed(set.len().next_multiple_of(width::<F>()) * dim);
         dispatch!(simd => lay_out(simd, tree.ordered().points.chunks(width::<F>() * dim), &mut axes, dim));
-        let rows = tree.ordered().rows.iter().map(|row| first_row + row).collect();
+        let mut rows = Buffer::copied(tree.ordered().rows);
+        rows.iter_mut().for_each(|row| *row += first_row);
         let mut fanout = Self { dim, boxes: Vec::new(), children: Vec::new(), axes, rows };
         let root = fanout.gather(&tree.nodes(), tree.nodes().root());
         fanout.children.push(root);
@@ -66,6 +68,14 @@ impl<F: Real> Fanout<F> {
                 Child::Targets { start, end }
             };
         }
+        // The top node takes what is left over, so that the many below it are full.
+        let mut full = 3 * FANOUT_LEAF / 4;
+        while full * lanes < node.range().len() {
+            full *= lanes;
+        }
+        let is_cut = |part: &Node| {
+            is_cut(part) && (part.range().len() > 3 * full / 4 || part.range() == node.range())
+        };
         let mut parts: Vec<(Node, &[F])> = vec![(node, &[])];
         while parts.len() < lanes
             && let Some(largest) = (0..parts.len())
@@ -92,12 +102,14 @@ impl<F: Real> Fanout<F> {
     pub fn search(&self, query: &[F], values: &[F], goal: &Goal<F>, best: &mut Best<F>) {
         let mut visit = Visit {
             tree: self,
+            axes: &self.axes,
+            rows: &self.rows,
             query,
             values,
             goal,
             best,
             limit: F::ZERO,
-            factor: goal.limit_factor(self.dim),
+            factor: goal.limit_factor(self.dim + 2 * MAX_LANES),
         };
         visit.tighten();
         dispatch!(simd => visit.child(simd, self.children[self.children.len() - 1]));
@@ -106,11 +118,13 @@ impl<F: Real> Fanout<F> {
 
 struct Visit<'a, F: Real> {
     tree: &'a Fanout<F>,
+    axes: &'a [F],
+    rows: &'a [u32],
     query: &'a [F],
     values: &'a [F],
     goal: &'a Goal<F>,
     best: &'a mut Best<F>,
-    /// The greatest signed square that can still matter.
+    /// The greatest signed square that can still matter, even with a lane number in its lowest bits.
     limit: F,
     factor: F,
 }
@@ -118,7 +132,8 @@ struct Visit<'a, F: Real> {
 impl<F: Real> Visit<'_, F> {
     #[inline(always)]
     fn tighten(&mut self) {
-        self.limit = self.best.threshold() * self.best.threshold() * self.factor + F::TINY;
+        self.limit =
+            (self.best.threshold() * self.best.threshold() * self.factor + F::TINY).lesser(F::MAX);
     }
 
     #[inline(always)]
@@ -134,18 +149,23 @@ impl<F: Real> Visit<'_, F> {
         }
     }
 
-    /// Visits the children that are `left`, best bound first.
-    fn node<S: Simd>(&mut self, simd: S, index: usize, mut left: u64) {
+    /// Visits the children in `lanes`, best bound first.
+    fn node<S: Simd>(&mut self, simd: S, index: usize, lanes: u64) {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (width, mut squares) = (Lanes::<S, F>::LEN, splat(simd, F::ZERO));
+                let (width, mut squares, none) =
+                    (Lanes::<S, F>::LEN, splat(simd, F::ZERO), splat(simd, F::INFINITY));
+                let children = &self.tree.children[index * width..][..width];
+                prefetch(children);
                 for (corners, &value) in self.tree.boxes[index * 2 * width * self.tree.dim..]
                     .chunks_exact(2 * width)
                     .zip(self.query)
                 {
-                    let (below, above) =
-                        (load(simd, corners) - value, -load(simd, &corners[width..]) + value);
+                    let (below, above) = (
+                        load(simd, corners) - value,
+                        splat(simd, value) - load(simd, &corners[width..]),
+                    );
                     let step = if self.goal.far {
                         below.min(above)
                     } else {
@@ -153,15 +173,21 @@ impl<F: Real> Visit<'_, F> {
                     };
                     squares = step.mul_add(step, squares);
                 }
-                squares = if self.goal.far { -squares } else { squares };
-                loop {
-                    left &= squares.simd_le(self.limit).to_bitmask();
-                    if left == 0 {
-                        return;
-                    }
-                    let lane = least(squares, left);
-                    left ^= 1 << lane;
-                    self.child(simd, self.tree.children[index * width + lane]);
+                // With its lane in its lowest bits, the least bound names its child.
+                let (low_bits, numbers) = (
+                    splat(simd, F::carrying(width as u32 - 1)),
+                    Lanes::<S, F>::from_fn(simd, |lane| F::carrying(lane as u32)),
+                );
+                let keys = Lanes::<S, F>::from_bits(
+                    squares.to_bits() & !low_bits.to_bits() | numbers.to_bits(),
+                );
+                let mut keys = Mask::<S, F>::from_bitmask(simd, lanes)
+                    .select(if self.goal.far { -keys } else { keys }, none);
+                while let least = keys.reduce_min()
+                    && least <= self.limit
+                {
+                    keys = keys.simd_eq(least).select(none, keys);
+                    self.child(simd, children[least.carried() as usize % width]);
                 }
             },
         );
@@ -169,51 +195,46 @@ impl<F: Real> Visit<'_, F> {
 
     #[inline(always)]
     fn scan<S: Simd>(&mut self, simd: S, start: usize, end: usize) {
-        let (width, dim) = (Lanes::<S, F>::LEN, self.tree.dim);
-        for first in (start..end).step_by(width) {
-            let mut squares = splat(simd, F::ZERO);
-            for (axis, &value) in self.tree.axes[first * dim..].chunks_exact(width).zip(self.query)
-            {
-                let step = load(simd, axis) - value;
-                squares = step.mul_add_precise(step, squares);
+        let (width, dim, none) = (Lanes::<S, F>::LEN, self.tree.dim, splat(simd, F::INFINITY));
+        for first in (start..end).step_by(FANOUT_LEAF) {
+            let len = FANOUT_LEAF.min(end - first);
+            prefetch(&self.rows[first..][..len]);
+            // A short leaf repeats its last vector, so that all leaves take the same branches.
+            let (mut squares, mut least, last) =
+                ([F::ZERO; FANOUT_LEAF], none, (len - 1) / width * width);
+            for (vector, squares) in squares.chunks_exact_mut(width).enumerate() {
+                let mut sum = splat(simd, F::ZERO);
+                for (axis, &value) in self.axes[(first + last.min(vector * width)) * dim..]
+                    .chunks_exact(width)
+                    .zip(self.query)
+                {
+                    let step = load(simd, axis) - value;
+                    sum = step.mul_add_precise(step, sum);
+                }
+                sum = if self.goal.far { -sum } else { sum };
+                sum.store_slice(squares);
+                least = least.min(sum);
             }
-            let signed = if self.goal.far { -squares } else { squares };
-            let mut open =
-                signed.simd_le(self.limit).to_bitmask() & ((1 << width.min(end - first)) - 1);
-            if open == 0 {
-                continue;
-            }
-            let lengths = squares.sqrt();
             if self.goal.k == Some(1) {
-                let lane = least(signed, open);
-                self.offer(simd, first + lane, lengths[lane]);
-                open &= signed.simd_le(self.limit).to_bitmask() & !(1 << lane);
+                self.limit = self
+                    .limit
+                    .lesser(least.reduce_min().mul_add(self.factor.greater(-self.factor), F::TINY));
             }
-            for lane in ones(open) {
-                self.offer(simd, first + lane, lengths[lane]);
+            let mut open = 0;
+            for (vector, squares) in squares.chunks_exact(width).enumerate() {
+                open |= load(simd, squares).simd_le(self.limit).to_bitmask() << (vector * width);
+            }
+            for at in ones(open & ((1 << len) - 1)) {
+                let (row, square) = (self.rows[first + at], squares[at % FANOUT_LEAF]);
+                let length = match dim > NARROW {
+                    true => distance(simd, self.query, &self.values[row as usize * dim..][..dim]),
+                    false => if self.goal.far { -square } else { square }.sqrt(),
+                };
+                self.best.offer(row, length);
+            }
+            if self.goal.k != Some(1) {
+                self.tighten();
             }
         }
     }
-
-    #[inline(always)]
-    fn offer<S: Simd>(&mut self, simd: S, place: usize, length: F) {
-        let (row, dim) = (self.tree.rows[place], self.tree.dim);
-        self.best.offer(
-            row,
-            if dim > NARROW {
-                distance(simd, self.query, &self.values[row as usize * dim..][..dim])
-            } else {
-                length
-            },
-        );
-        self.tighten();
-    }
-}
-
-/// The lane with the least value among `lanes`.
-#[inline(always)]
-fn least<S: Simd, V: SimdFloat<S, Element: Real>>(values: V, lanes: u64) -> usize {
-    let simd = values.token();
-    let values = V::Mask::from_bitmask(simd, lanes).select(values, V::splat(simd, Real::INFINITY));
-    values.simd_eq(values.reduce_min()).to_bitmask().trailing_zeros() as usize
 }

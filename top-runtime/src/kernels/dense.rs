@@ -22,7 +22,8 @@ pub struct Dense;
 impl<F: Real> Searcher<F> for Dense {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
         let (queries, targets) = (job.queries.len(), job.targets.len());
-        let share = targets.div_ceil(rayon::current_num_threads()).max(DENSE_SHARE_VALUES / job.dim() + 1);
+        let share =
+            targets.div_ceil(rayon::current_num_threads()).max(DENSE_SHARE_VALUES / job.dim() + 1);
         if queries <= DENSE_FEW_QUERIES && share < targets && job.goal.k.is_some() {
             return share_out_targets(job, share, sink);
         }
@@ -39,11 +40,14 @@ fn share_out_targets<F: Real>(job: &Job<F>, share: usize, sink: &Sink<F>) -> Wor
     let merge = |batch: &Batch<F>| {
         let mut merged = merged.lock().expect("merging does not panic");
         for (query, rows, distances) in batch.lists() {
-            rows.iter().zip(distances).for_each(|(&row, &distance)| merged[query].offer(row, distance));
+            rows.iter()
+                .zip(distances)
+                .for_each(|(&row, &distance)| merged[query].offer(row, distance));
         }
     };
     let starts = (0..targets).into_par_iter().step_by(share);
-    let work = starts.map(|start| block(job, 0..queries, start..targets.min(start + share), &merge)).sum();
+    let work =
+        starts.map(|start| block(job, 0..queries, start..targets.min(start + share), &merge)).sum();
     let mut batch = Batch::default();
     for (query, mut best) in (0..).zip(merged.into_inner().expect("merging does not panic")) {
         batch.push(query, best.sorted(), sink);
@@ -53,12 +57,26 @@ fn share_out_targets<F: Real>(job: &Job<F>, share: usize, sink: &Sink<F>) -> Wor
 }
 
 /// Searches among some targets for some queries, on this thread.
-fn block<F: Real>(job: &Job<F>, queries: Range<usize>, targets: Range<usize>, sink: &Sink<F>) -> Work {
+fn block<F: Real>(
+    job: &Job<F>,
+    queries: Range<usize>,
+    targets: Range<usize>,
+    sink: &Sink<F>,
+) -> Work {
     let dim = job.dim();
     if queries.len() >= DENSE_TILES_FROM || job.goal.k.is_none() {
-        let (points, rows) = (&job.queries.as_slice()[queries.start * dim..queries.end * dim], queries.map(|row| row as u32));
+        let (points, rows) = (
+            &job.queries.as_slice()[queries.start * dim..queries.end * dim],
+            queries.map(|row| row as u32),
+        );
         let mut walk = Everything { values: job.targets.as_slice(), targets };
-        return tile::run(job, Rows { points, rows: &rows.collect::<Vec<_>>(), dim }, MAX_LANES, &mut walk, sink);
+        return tile::run(
+            job,
+            Rows { points, rows: &rows.collect::<Vec<_>>(), dim },
+            MAX_LANES,
+            &mut walk,
+            sink,
+        );
     }
     // So few queries would leave most of a tile's lanes idle.
     let mut batch = Batch::default();
@@ -85,7 +103,11 @@ impl<F: Real> Walk<F> for Everything<'_, F> {
         for start in self.targets.clone().step_by(RUN) {
             let end = self.targets.end.min(start + RUN);
             rows.iter_mut().zip(start..end).for_each(|(to, row)| *to = row as u32);
-            tile.scan(Rows { points: &self.values[start * dim..end * dim], rows: &rows[..end - start], dim });
+            tile.scan(Rows {
+                points: &self.values[start * dim..end * dim],
+                rows: &rows[..end - start],
+                dim,
+            });
         }
     }
 }

@@ -43,26 +43,34 @@ impl<F: Real> Searcher<F> for Descent<F> {
         let (queries, targets) = self.prepare(job);
         let size = tile::task_size(queries.len());
         let starts = (0..queries.len()).into_par_iter().step_by(size).with_max_len(1);
-        starts
-            .map(|start| {
-                descend(job, queries.slice(start..queries.len().min(start + size)), targets, sink)
-            })
-            .sum()
+        let task = |start: usize| {
+            let home = job.is_self_join().then_some(start);
+            descend(job, queries.slice(start..queries.len().min(start + size)), home, targets, sink)
+        };
+        starts.map(task).sum()
     }
 }
 
-/// Searches for some queries that are in tile order, on this thread.
-pub fn descend<F: Real>(job: &Job<F>, queries: Rows<F>, targets: Nodes<F>, sink: &Sink<F>) -> Work {
+/// Searches for some queries that are in tile order, on this thread. `home` is where they
+/// start among the targets, if they are some of them.
+pub fn descend<F: Real>(
+    job: &Job<F>,
+    queries: Rows<F>,
+    home: Option<usize>,
+    targets: Nodes<F>,
+    sink: &Sink<F>,
+) -> Work {
     // Where queries are few and far between, the lanes of a tile would only drag each other around.
     let reach = job.goal.k.unwrap_or(1).saturating_mul(job.queries.len());
     let sparse = !job.goal.far && job.dim() <= 4 && job.targets.len() / SPARSE_QUERIES > reach;
-    let mut walk =
-        DepthFirst { targets,  pending: Vec::new(), bounds: Vec::new() };
+    let home = home.filter(|_| !job.goal.far && job.goal.k.is_some());
+    let mut walk = DepthFirst { targets, home, pending: Vec::new(), bounds: Vec::new() };
     tile::run(job, queries, if sparse { 1 } else { MAX_LANES }, &mut walk, sink)
 }
 
 struct DepthFirst<'a, F> {
     targets: Nodes<'a, F>,
+    home: Option<usize>,
     /// The sides not yet taken, and a vector of bounds for each.
     pending: Vec<Node>,
     bounds: Vec<[F; MAX_LANES]>,
@@ -70,8 +78,21 @@ struct DepthFirst<'a, F> {
 
 impl<F: Real> Walk<F> for DepthFirst<'_, F> {
     #[inline(always)]
-    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, _: usize) {
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, position: usize) {
         let mut node = self.targets.root();
+        // A tile's own node comes first, and the way there is known without measuring it.
+        while let Some(home) = self.home
+            && node.cut != EQUAL
+            && node.range().len() > SCANNED_WHOLE
+        {
+            let ([left, right], boxes) = self.targets.sides(node);
+            let at_right = home + position >= right.start as usize;
+            let other = &boxes[if at_right { 0 } else { 2 * tile.axes.len() }..];
+            let [bounds] = box_squares::<S, F, 1>(tile.simd, &tile.axes, other, false);
+            tile.work.landmark_distances += tile.width() as u64;
+            self.postpone::<S>(if at_right { left } else { right }, bounds);
+            node = if at_right { right } else { left };
+        }
         loop {
             let targets = node.range();
             if node.cut == EQUAL {
@@ -93,6 +114,15 @@ impl<F: Real> Walk<F> for DepthFirst<'_, F> {
 }
 
 impl<F: Real> DepthFirst<'_, F> {
+    #[inline(always)]
+    fn postpone<S: Simd>(&mut self, node: Node, bounds: Lanes<S, F>) {
+        if self.bounds.len() == self.pending.len() {
+            self.bounds.push([F::ZERO; MAX_LANES]);
+        }
+        bounds.store_slice(&mut self.bounds[self.pending.len()][..Lanes::<S, F>::LEN]);
+        self.pending.push(node);
+    }
+
     /// The side to take next, if any is wanted. If both are, the other waits.
     #[inline(always)]
     fn better_side<S: Simd>(&mut self, tile: &mut Tile<S, F>, node: Node) -> Option<Node> {
@@ -112,13 +142,11 @@ impl<F: Real> DepthFirst<'_, F> {
                 let votes =
                     [best[0].simd_lt(best[1]).to_bitmask(), best[1].simd_lt(best[0]).to_bitmask()];
                 let right_first = votes[1].count_ones() > votes[0].count_ones();
-                if self.bounds.len() == self.pending.len() {
-                    self.bounds.push([F::ZERO; MAX_LANES]);
-                }
-                let later = Mask::<S, F>::splat(tile.simd, right_first).select(best[0], best[1]);
-                later.store_slice(&mut self.bounds[self.pending.len()][..tile.width()]);
                 let [first, second] = if right_first { [sides[1], sides[0]] } else { sides };
-                self.pending.push(second);
+                self.postpone::<S>(
+                    second,
+                    Mask::<S, F>::splat(tile.simd, right_first).select(best[0], best[1]),
+                );
                 Some(first)
             }
             [_, right] => Some(if right { sides[1] } else { sides[0] }),

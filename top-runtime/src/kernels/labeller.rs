@@ -17,7 +17,13 @@ pub trait Bounds<F: Real>: Send {
     fn new(job: &Job<F>, ghosts: &Ghosts<F>) -> Self;
 
     /// Brings the labels up to date with the ghosts, whose drifts mean nothing when `afresh`.
-    fn step(&mut self, job: &Job<F>, ghosts: &Ghosts<F>, afresh: bool, labels: &[AtomicU32]) -> Vec<Outcome>;
+    fn step(
+        &mut self,
+        job: &Job<F>,
+        ghosts: &Ghosts<F>,
+        afresh: bool,
+        labels: &[AtomicU32],
+    ) -> Vec<Outcome>;
 }
 
 /// What one task did.
@@ -64,7 +70,10 @@ impl<F: Real, B: Bounds<F>> Labeller<F, B> {
     }
 
     fn update(&mut self, job: &Job<F>) -> (&mut State<F, B>, Work) {
-        self.state.take_if(|state| state.queries != job.queries.stamp() || state.ghosts.ordered().len() != job.targets.len());
+        self.state.take_if(|state| {
+            state.queries != job.queries.stamp()
+                || state.ghosts.ordered().len() != job.targets.len()
+        });
         let mut afresh = self.state.is_none();
         let state = self.state.get_or_insert_with(|| {
             let ghosts = Ghosts::new(job.targets, self.group_size);

@@ -1,8 +1,14 @@
 //! A kernel with its parameters: what it costs in memory, and how to start it.
 
 use super::{
-    Dense, Descent, Marks, TwinIndex, balls::Balls, bounds::Bounds, ghost::Ghost, paired::Paired,
-    tile_ghost::{Gaps, TileGhost}, twin_ghost::{TwinBounds, TwinGhost}, twin_scan::TwinScan,
+    Dense, Descent, Marks, TwinIndex,
+    balls::Balls,
+    bounds::Bounds,
+    ghost::Ghost,
+    paired::Paired,
+    tile_ghost::{Gaps, TileGhost},
+    twin_ghost::{TwinBounds, TwinGhost},
+    twin_scan::TwinScan,
 };
 use crate::{
     Keep, Landmarks, Shape,
@@ -12,7 +18,8 @@ use crate::{
     },
     search::Searcher,
     simd::Real,
-    tile::task_bytes, twins::panel_width,
+    tile::task_bytes,
+    twins::panel_width,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,9 +83,7 @@ impl Setting {
                 (0, sets.map(|len| Hierarchy::<F>::bytes(len, dim).1).sum())
             }
             Self::TwinScan => (targets, TwinIndex::<F>::bytes(queries, targets, dim, k)),
-            Self::TileGhost { group_size } => {
-                Gaps::<F>::size(queries, targets, dim, group_size)
-            }
+            Self::TileGhost { group_size } => Gaps::<F>::size(queries, targets, dim, group_size),
             Self::TwinGhost => TwinBounds::<F>::size(queries, targets, dim),
             Self::Balls(landmarks) => Balls::<F>::size(queries, targets, dim, landmarks),
             Self::Ghost(marks) => Ghost::<F>::size(queries, targets, dim, marks),

@@ -117,7 +117,9 @@ impl<F: Real> TwinIndex<F> {
     fn scan<S: Dot, const N: usize>(
         &self,
         simd: S,
-        block: Range<usize>, seen: f32, lists: &mut [Shortlist<F>; N],
+        block: Range<usize>,
+        seen: f32,
+        lists: &mut [Shortlist<F>; N],
         far: bool,
     ) {
         simd.vectorize(
@@ -126,8 +128,8 @@ impl<F: Real> TwinIndex<F> {
                 let (mut runs, panel, half) =
                     ([lists[0].twin.runs; N], self.panels.lookup(), S::i32s::LEN);
                 let len = runs[0].len();
-for (runs, list) in runs.iter_mut().zip(&mut *lists) {
- (*runs, list.seen) = (&list.twin.runs[..len], seen);
+                for (runs, list) in runs.iter_mut().zip(&mut *lists) {
+                    (*runs, list.seen) = (&list.twin.runs[..len], seen);
                 }
                 for panel in block.map(panel) {
                     let measures = panel.measure(simd, &runs, far);

@@ -90,7 +90,7 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
 }
 
 /// Descends ever larger samples, and extends the growth between the last two to the whole set,
-/// until boxes `win` or the trials have used their `allowance`.
+/// until boxes `win`, prove useless, or have used their `allowance`.
 fn try_descents(
     shape: &Shape,
     costs: &Costs,
@@ -116,6 +116,9 @@ fn try_descents(
             .powf(growth.min(1.0))
             .min(worst.targets / visits.targets.max(1.0));
         estimate = Visits { targets: visits.targets * factor, boxes: visits.boxes * factor };
+        if last.is_some() && visits.targets > 0.8 * size as f64 {
+            break;
+        }
         (last, size) = (Some((size, visits)), (4 * size).min(shape.targets));
     }
     estimate

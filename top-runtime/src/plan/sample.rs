@@ -71,7 +71,7 @@ impl<F: Real> Sample for Job<'_, F> {
         let work = (0..tiles).step_by(tiles.div_ceil(SAMPLED_TILES)).map(|tile| {
             let tile = queries.slice(tile * MAX_LANES..queries.len().min((tile + 1) * MAX_LANES));
             searched += tile.len();
-            descend(&job, tile, nodes, &|_| ())
+            descend(&job, tile, None, nodes, &|_| ())
         });
         let work: crate::Work = work.sum();
         Visits {

@@ -1,6 +1,6 @@
 //! The pairs of some queries, on their way from a kernel to a result.
 
-use crate::simd::Real;
+use crate::simd::{MAX_LANES, Real};
 
 /// Receives batches, from any thread. Each query comes once, with all its pairs in order.
 pub type Sink<'a, F> = dyn Fn(&Batch<F>) + Sync + 'a;
@@ -20,7 +20,7 @@ pub struct Batch<F> {
 impl<F: Real> Batch<F> {
     /// The most that a batch holds when no query has more than `pairs`, spare capacity included.
     pub fn bytes(pairs: usize) -> usize {
-        2 * (FULL * 8 + (FULL + pairs) * (4 + size_of::<F>()))
+        2 * (FULL * 8 + (FULL + MAX_LANES * pairs) * (4 + size_of::<F>()))
     }
 
     /// Adds a query, and hands the batch on if it is full.
@@ -34,13 +34,29 @@ impl<F: Real> Batch<F> {
         let before = self.targets.len();
         self.targets.extend(pairs.clone().map(|(target, _)| target));
         self.distances.extend(pairs.map(|(_, distance)| distance));
-        self.close(query, self.targets.len() - before, sink);
+        self.close(&[query], self.targets.len() - before, sink);
     }
 
-    /// Adds a query whose `count` pairs are in place already, or are not wanted.
+    /// Room for `pairs` more pairs, to be written in place.
     #[inline(always)]
-    pub fn close(&mut self, query: u32, count: usize, sink: &Sink<F>) {
-        self.queries.push([query, count as u32]);
+    pub fn reserve(&mut self, pairs: usize) -> (&mut [u32], &mut [F]) {
+        let start = self.targets.len();
+        self.targets.resize(start + pairs, 0);
+        self.distances.resize(start + pairs, F::ZERO);
+        (&mut self.targets[start..], &mut self.distances[start..])
+    }
+
+    /// Drops the last `pairs` of that room.
+    #[inline(always)]
+    pub fn give_back(&mut self, pairs: usize) {
+        self.targets.truncate(self.targets.len() - pairs);
+        self.distances.truncate(self.targets.len());
+    }
+
+    /// Adds queries with `count` pairs each, which are in place already or are not wanted.
+    #[inline(always)]
+    pub fn close(&mut self, queries: &[u32], count: usize, sink: &Sink<F>) {
+        self.queries.extend(queries.iter().map(|&query| [query, count as u32]));
         if self.targets.len().max(self.queries.len()) >= FULL {
             self.flush(sink);
         }

@@ -1,5 +1,7 @@
 //! One query's best pairs, for any `k`.
 
+use smallvec::SmallVec;
+
 use super::Goal;
 use crate::{
     simd::{Rank, Real},
@@ -10,7 +12,7 @@ use crate::{
 /// selection keeps the best `k` and raises it, so that a pair costs constant time.
 pub struct Best<F: Real> {
     goal: Goal<F>,
-    ranks: Vec<F::Rank>,
+    ranks: SmallVec<[F::Rank; IN_ORDER_MAX_K]>,
     worst: F::Rank,
     /// The length at which to select.
     room: usize,
@@ -18,21 +20,16 @@ pub struct Best<F: Real> {
 }
 
 impl<F: Real> Best<F> {
+    #[inline(always)]
     pub fn new(goal: Goal<F>) -> Self {
         let (room, in_order) =
             (goal.k.unwrap_or(usize::MAX), goal.k.is_some_and(|k| k <= IN_ORDER_MAX_K));
-        Self {
-            goal,
-            ranks: Vec::with_capacity(if in_order { room } else { 0 }),
-            worst: goal.worst(),
-            room,
-            in_order,
-        }
+        Self { goal, ranks: SmallVec::new(), worst: goal.worst(), room, in_order }
     }
 
     /// The most that one holds for `k` pairs, spare capacity included.
     pub fn bytes(k: usize) -> usize {
-        (3 * k + 8) * size_of::<F::Rank>()
+        size_of::<Self>() + (3 * k + 8) * size_of::<F::Rank>()
     }
 
     pub fn clear(&mut self) {
@@ -85,7 +82,8 @@ impl<F: Real> Best<F> {
     }
 
     /// The pairs, in the order of a result.
-    pub fn sorted(&mut self) -> impl Iterator<Item = (u32, F)> + Clone {
+    #[inline(always)]
+    pub fn sorted(&mut self) -> impl ExactSizeIterator<Item = (u32, F)> + Clone {
         match self.goal.k {
             Some(_) if self.in_order => {}
             Some(_) => {

@@ -5,7 +5,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::{Batch, Sink, spool::Spool};
-use crate::{Error, PairBlock, Pairs, Result, buffer::Buffer, memory, pairs::Layout, simd::{Real, prefetch}};
+use crate::{
+    Error, PairBlock, Pairs, Result,
+    buffer::Buffer,
+    memory,
+    pairs::Layout,
+    simd::{Real, prefetch},
+};
 
 /// Runs the search into a sink. With `true`, counts are enough.
 pub type Run<'a, F> = dyn FnMut(bool, &Sink<F>) + 'a;
@@ -33,8 +39,14 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
                 prefetch(&all_distances[start..][..count]);
             }
             let place = layout.start(query)..layout.start(query) + targets.len();
-            all_targets[place.clone()].iter().zip(targets).for_each(|(cell, &target)| cell.store(target, Relaxed));
-            all_distances[place].iter().zip(distances).for_each(|(cell, distance)| distance.store(cell));
+            all_targets[place.clone()]
+                .iter()
+                .zip(targets)
+                .for_each(|(cell, &target)| cell.store(target, Relaxed));
+            all_distances[place]
+                .iter()
+                .zip(distances)
+                .for_each(|(cell, distance)| distance.store(cell));
         }
     });
     Ok(Pairs::new(layout, target, distance))

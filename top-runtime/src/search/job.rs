@@ -4,7 +4,8 @@ use super::Sink;
 use crate::{
     Keep, Points, Work,
     euclidean::slack,
-    simd::{NO_ROW, Rank, Real}, sums::Labels,
+    simd::{NO_ROW, Rank, Real},
+    sums::Labels,
 };
 
 /// A way to answer searches, with whatever it keeps between them.
@@ -61,6 +62,7 @@ pub struct Goal<F> {
 }
 
 impl<F: Real> Goal<F> {
+    #[inline]
     pub fn new(keep: Keep, targets: usize) -> Self {
         let (far, k, radius) = match keep {
             Keep::Closest { k, within } => (false, Some(k), within),

@@ -11,12 +11,14 @@ pub fn largest_coordinate<F: Real>(dim: usize) -> f64 {
 }
 
 /// [`check_coordinates`] for one point.
+#[inline]
 pub fn check_point<F: Real>(point: &[F]) -> Result<()> {
     let surely_fine = point.iter().all(|value| value.to_f64().abs() < 1e12);
     if surely_fine { Ok(()) } else { check_coordinates(&Points::new(point, point.len())?) }
 }
 
 /// Refuses a pair, each given as its row and point, whose points differ though their squared distance underflowed.
+#[inline]
 pub fn check_underflow<F: Real>(
     query: (usize, &[F]),
     target: (usize, &[F]),

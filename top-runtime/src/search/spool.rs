@@ -38,7 +38,8 @@ impl Spool {
     pub fn push<F: Real>(&self, batch: &Batch<F>) {
         let thread = &self.threads[rayon::current_thread_index().unwrap_or(0) % self.threads.len()];
         let mut pages = thread.lock().unwrap_or_else(PoisonError::into_inner);
-        let parts = [batch.queries.as_bytes(), batch.targets.as_bytes(), batch.distances.as_bytes()];
+        let parts =
+            [batch.queries.as_bytes(), batch.targets.as_bytes(), batch.distances.as_bytes()];
         let size: usize = parts.iter().map(|part| part.len()).sum();
         if pages.last().is_none_or(|page| page.used + size > page.bytes.len()) {
             let len = footprint(size.max(if pages.is_empty() { 128 * KIB } else { 2 * MIB }));
@@ -61,7 +62,11 @@ impl Spool {
     }
 
     pub fn replay<F: Real>(&self, sink: &Sink<F>) {
-        fn read<T: FromBytes + IntoBytes + Copy>(bytes: &mut &[u8], len: usize, values: &mut Vec<T>) {
+        fn read<T: FromBytes + IntoBytes + Copy>(
+            bytes: &mut &[u8],
+            len: usize,
+            values: &mut Vec<T>,
+        ) {
             values.resize(len, T::new_zeroed());
             let part;
             (part, *bytes) = bytes.split_at(len * size_of::<T>());

@@ -222,7 +222,8 @@ pub fn prefetch<T>(values: &[T]) {
             }
         );
         let bytes = values.as_ptr_range();
-        let (mut at, end) = (bytes.start.cast::<i8>().map_addr(|address| address & !63), bytes.end.cast());
+        let (mut at, end) =
+            (bytes.start.cast::<i8>().map_addr(|address| address & !63), bytes.end.cast());
         while at < end {
             line(sse2, at);
             at = at.wrapping_add(64);

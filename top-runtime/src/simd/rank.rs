@@ -41,8 +41,8 @@ pub trait RankLanes<S: Simd, F: Real>: Copy {
     fn new(scores: Lanes<S, F>, row: u32, barred: Mask<S, F>) -> Self;
     fn scores(self) -> Lanes<S, F>;
     fn get(&self, lane: usize) -> (F, u32);
-    /// Keeps the lesser rank of each lane and returns the greater.
-    fn exchange(&mut self, other: Self) -> Self;
+    /// Puts this rank in its place among `slots`, which are in order in each lane. The last drops out.
+    fn insert(self, slots: &mut [Self]);
 }
 
 /// An `f32` score above its row is a finite `f64` in the same order, so `min` and `max` sort both.
@@ -71,10 +71,13 @@ impl<S: Simd> RankLanes<S, f32> for Packed<S> {
     }
 
     #[inline(always)]
-    fn exchange(&mut self, other: Self) -> Self {
-        let ([a, b], [c, d]) = (self.0, other.0);
-        self.0 = [a.min(c), b.min(d)];
-        Self([a.max(c), b.max(d)])
+    fn insert(self, slots: &mut [Self]) {
+        let [mut low, mut high] = self.0;
+        for slot in slots {
+            let [a, b] = slot.0;
+            slot.0 = [a.min(low), b.min(high)];
+            (low, high) = (a.max(low), b.max(high));
+        }
     }
 }
 
@@ -100,12 +103,18 @@ impl<S: Simd> RankLanes<S, f64> for Split<S> {
     }
 
     #[inline(always)]
-    fn exchange(&mut self, other: Self) -> Self {
-        let Self(scores, rows) = *self;
-        // A lower row takes one off the score's bits, which settles a tie and nothing else.
-        let nudged = other.0.bitcast::<i64x8<S>>() + other.1.simd_lt(rows).to_vector();
-        let swap = (rows ^ other.1) & nudged.simd_lt(scores.bitcast::<i64x8<S>>()).to_vector();
-        *self = Self(scores.min(other.0), rows ^ swap);
-        Self(scores.max(other.0), other.1 ^ swap)
+    fn insert(self, slots: &mut [Self]) {
+        let (bits, mut carried, mut pushed) =
+            (self.0.bitcast::<i64x8<S>>(), self.0, i64x8::splat(self.0.simd, 0));
+        for slot in slots {
+            let Self(scores, rows) = *slot;
+            // A lower row takes one off the score's bits, which settles a tie and nothing else.
+            let beats =
+                (bits + self.1.simd_lt(rows).to_vector()).simd_lt(scores.bitcast::<i64x8<S>>());
+            // `swap` turns a beaten slot's row into the new one, and the next slot's back into this one's.
+            let swap = (rows ^ self.1) & beats.to_vector();
+            *slot = Self(scores.min(carried), rows ^ swap ^ pushed);
+            (carried, pushed) = (scores.max(self.0), swap);
+        }
     }
 }

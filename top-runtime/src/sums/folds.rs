@@ -84,8 +84,14 @@ impl Folds {
     }
 
     /// Applies `entry(0)` to `entry(len - 1)`.
-    pub fn apply<F: Real>(&mut self, terms: Terms<F>, len: usize, entry: impl Fn(usize) -> Entry + Sync) {
-        let threads = (len * (self.dim + 4) / VALUES_PER_THREAD).clamp(1, rayon::current_num_threads());
+    pub fn apply<F: Real>(
+        &mut self,
+        terms: Terms<F>,
+        len: usize,
+        entry: impl Fn(usize) -> Entry + Sync,
+    ) {
+        let threads =
+            (len * (self.dim + 4) / VALUES_PER_THREAD).clamp(1, rayon::current_num_threads());
         let share = self.groups().div_ceil(threads).max(1);
         let mut cells = std::mem::take(&mut self.cells);
         // Each thread takes its own groups from all the entries, so that none needs sums of its own.
@@ -129,7 +135,7 @@ impl Folds {
                 prefetch(&terms.values[coming.row as usize * dim..][..dim.min(64)]);
             }
             let weight = terms.weights.map_or(1.0, |weights| weights[entry.row as usize]);
- let weight = if entry.leaves { -weight } else { weight };
+            let weight = if entry.leaves { -weight } else { weight };
             if weight == 0.0 {
                 continue;
             }

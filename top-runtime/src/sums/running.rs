@@ -32,11 +32,20 @@ pub struct Running {
 impl Running {
     /// The totals of `terms`, whose values have `stamp`, under `labels`. `kept` makes it cheaper
     /// when it comes from the same terms.
-    pub fn totals<'a, F: Real>(kept: &mut Option<Self>, terms: Terms<F>, stamp: Stamp, labels: impl Into<Labels<'a>>, groups: usize) -> Totals {
+    pub fn totals<'a, F: Real>(
+        kept: &mut Option<Self>,
+        terms: Terms<F>,
+        stamp: Stamp,
+        labels: impl Into<Labels<'a>>,
+        groups: usize,
+    ) -> Totals {
         let Labels { groups: labels, changed } = labels.into();
         kept.take_if(|kept| {
             let folds = &kept.totals.0;
-            kept.values != stamp || kept.weights.as_deref() != terms.weights || folds.groups() != groups || !folds.is_exact()
+            kept.values != stamp
+                || kept.weights.as_deref() != terms.weights
+                || folds.groups() != groups
+                || !folds.is_exact()
         });
         match (&mut *kept, changed) {
             (Some(kept), Some(changed)) => kept.follow(terms, labels, changed.into_iter()),
@@ -52,7 +61,12 @@ impl Running {
         kept.get_or_insert_with(fresh).totals.clone()
     }
 
-    fn follow<F: Real>(&mut self, terms: Terms<F>, labels: &[u32], mut rows: impl ExactSizeIterator<Item = u32>) {
+    fn follow<F: Real>(
+        &mut self,
+        terms: Terms<F>,
+        labels: &[u32],
+        mut rows: impl ExactSizeIterator<Item = u32>,
+    ) {
         let (known, folds) = (&mut *self.labels, Arc::make_mut(&mut self.totals.0));
         let mut moves = Vec::with_capacity(2 * rows.len().min(MOVES));
         while rows.len() > 0 {
@@ -60,7 +74,10 @@ impl Running {
             for row in rows.by_ref().take(MOVES) {
                 let (new, old) = (labels[row as usize], &mut known[row as usize]);
                 if *old != new {
-                    moves.extend([Entry { row, group: *old, leaves: true }, Entry { row, group: new, leaves: false }]);
+                    moves.extend([
+                        Entry { row, group: *old, leaves: true },
+                        Entry { row, group: new, leaves: false },
+                    ]);
                     *old = new;
                 }
             }

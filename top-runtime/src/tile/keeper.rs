@@ -61,10 +61,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     ) {
         match self {
             Self::Network(slots) => {
-                let mut rank = F::Ranks::new(scores::<S, F>(goal, distances), row, own);
-                for slot in slots {
-                    rank = slot.exchange(rank);
-                }
+                F::Ranks::new(scores::<S, F>(goal, distances), row, own).insert(slots)
             }
             Self::Lists(lists) => {
                 for lane in ones((passed & !own).to_bitmask()) {
@@ -115,8 +112,14 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     /// Hands on the pairs of the lanes that hold `queries`.
     #[inline(always)]
     pub fn emit(&mut self, goal: &Goal<F>, queries: &[u32], batch: &mut Batch<F>, sink: &Sink<F>) {
-        if let Self::Log { order, .. } = self {
-            order.sort_unstable();
+        match self {
+            Self::Network(slots)
+                if (0..queries.len()).all(|lane| slots[slots.len() - 1].get(lane).1 != NO_ROW) =>
+            {
+                return emit_full(slots, goal, queries, batch, sink);
+            }
+            Self::Log { order, .. } => order.sort_unstable(),
+            _ => {}
         }
         for (lane, &query) in queries.iter().enumerate() {
             match self {
@@ -131,25 +134,43 @@ impl<S: Simd, F: Real> Keeper<S, F> {
                 Self::Lists(lists) => batch.push(query, lists[lane].sorted(), sink),
                 Self::Log { order, entries } => {
                     // Every entry is written and only the admitted ones advance, which spares a branch.
-                    let start = batch.targets.len();
-                    batch.targets.resize(start + order.len(), 0);
-                    batch.distances.resize(start + order.len(), F::ZERO);
-                    let (targets, distances) =
-                        (&mut batch.targets[start..], &mut batch.distances[start..]);
+                    let (targets, distances) = batch.reserve(order.len());
                     let mut count = 0;
                     for &key in &*order {
                         let (lanes, admitted) = &entries[key as u32 as usize];
                         (targets[count], distances[count]) = ((key >> 32) as u32, lanes[lane]);
                         count += usize::from(admitted >> lane & 1);
                     }
-                    batch.targets.truncate(start + count);
-                    batch.distances.truncate(start + count);
-                    batch.close(query, count, sink);
+                    batch.give_back(order.len() - count);
+                    batch.close(&[query], count, sink);
                 }
-                Self::Counts(counts) => batch.close(query, counts[lane] as usize, sink),
+                Self::Counts(counts) => batch.close(&[query], counts[lane] as usize, sink),
             }
         }
     }
+}
+
+/// Hands on a network with no empty slot, a slot at a time.
+#[inline(always)]
+fn emit_full<S: Simd, F: Real>(
+    slots: &[F::Ranks<S>],
+    goal: &Goal<F>,
+    queries: &[u32],
+    batch: &mut Batch<F>,
+    sink: &Sink<F>,
+) {
+    let (k, width) = (slots.len(), Lanes::<S, F>::LEN);
+    let (targets, distances) = batch.reserve(width * k);
+    for (at, slot) in slots.iter().enumerate() {
+        let lengths = scores::<S, F>(goal, slot.scores());
+        let (targets, distances) =
+            (&mut targets[at..=at + (width - 1) * k], &mut distances[at..=at + (width - 1) * k]);
+        for lane in 0..width {
+            (targets[lane * k], distances[lane * k]) = (slot.get(lane).1, lengths[lane]);
+        }
+    }
+    batch.give_back((width - queries.len()) * k);
+    batch.close(queries, k, sink);
 }
 
 /// [`Goal::score`] in each lane.

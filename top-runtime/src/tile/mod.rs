@@ -13,8 +13,8 @@ use crate::{
     Work,
     euclidean::{NARROW, distance, slack, squares},
     search::{Batch, Best, Goal, Job, Sink},
+    simd::{Lanes, MAX_LANES, Mask, NO_ROW, Real, dispatch, ones, splat},
     tuning::DENSE_FEW_QUERIES,
- simd::{Lanes, MAX_LANES, Mask, NO_ROW, Real, dispatch, ones, splat},
 };
 use keeper::Keeper;
 
@@ -98,7 +98,12 @@ fn transpose_axis<F: Real>(points: &[F], dim: usize, axis: usize, lanes: &mut [F
 
 /// Stores tiles of points one after another, each as a vector for each axis.
 #[inline(always)]
-pub fn lay_out<'a, S: Simd, F: Real>(_: S, tiles: impl Iterator<Item = &'a [F]>, axes: &mut [F], dim: usize) {
+pub fn lay_out<'a, S: Simd, F: Real>(
+    _: S,
+    tiles: impl Iterator<Item = &'a [F]>,
+    axes: &mut [F],
+    dim: usize,
+) {
     let width = Lanes::<S, F>::LEN;
     for (points, axes) in tiles.zip(axes.chunks_exact_mut(width * dim)) {
         for (axis, values) in axes.chunks_exact_mut(width).enumerate() {
@@ -294,8 +299,15 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
                 for (at, &square) in block.iter().enumerate() {
                     wanted |= u64::from(self.wants(square)) << at;
                 }
-                for at in ones(wanted) {
-                    self.offer(rest, at, block[at % N]);
+                // Each root is started an offer early, which hides its latency.
+                let mut roots = block[wanted.trailing_zeros() as usize % N].abs().sqrt();
+                while wanted != 0 {
+                    let (at, distances) = (wanted.trailing_zeros() as usize % N, roots);
+                    wanted &= wanted - 1;
+                    if wanted != 0 {
+                        roots = block[wanted.trailing_zeros() as usize % N].abs().sqrt();
+                    }
+                    self.offer(rest, at, block[at], distances);
                 }
                 self.tighten();
             }
@@ -304,10 +316,15 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, targets: &Rows<F>, at: usize, signed_squares: Lanes<S, F>) {
+    fn offer(
+        &mut self,
+        targets: &Rows<F>,
+        at: usize,
+        signed_squares: Lanes<S, F>,
+        mut distances: Lanes<S, F>,
+    ) {
         let (row, passed) = (targets.rows[at], signed_squares.simd_le(self.limits));
         let own = self.own_rows.to_bits().simd_eq(splat(self.simd, F::carrying(row)).to_bits());
-        let mut distances = signed_squares.abs().sqrt();
         let wide = self.axes.len() > NARROW;
         if wide {
             distances = self.references(targets.point(at), distances, passed);

@@ -50,8 +50,7 @@ impl<F: Real> Frame<F> {
         let origin: Vec<F> = (0..dim).map(median).collect();
         let mut steps: Vec<f64> = sample.iter().map(|row| finest_step(row, &origin)).collect();
         steps.sort_unstable_by(f64::total_cmp);
-        let step = steps[steps.len() - 1]
-            .min(2.0 * steps[steps.len() * 9 / 10]);
+        let step = steps[steps.len() - 1].min(2.0 * steps[steps.len() * 9 / 10]);
         let scale =
             if step > 0.0 { step.recip().min(F::TINY.sqrt().to_f64().recip()) } else { 1.0 };
         let (scale, slack) = (F::from_f64(scale), slack::<F>(dim) as f32);

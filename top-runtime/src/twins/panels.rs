@@ -154,10 +154,16 @@ fn products<S: Dot, const N: usize>(
 }
 
 #[inline(always)]
-fn accumulate<S: Dot, const N: usize>(simd: S, lines: &[u32], runs: [&Run; N], sums: &mut [[S::i32s; 2]; N]) {
+fn accumulate<S: Dot, const N: usize>(
+    simd: S,
+    lines: &[u32],
+    runs: [&Run; N],
+    sums: &mut [[S::i32s; 2]; N],
+) {
     let half = S::u32s::LEN;
     for (step, line) in (1..1 + RUN / 4).zip(lines.chunks_exact(2 * half)) {
-        let (low, high) = (S::u32s::from_slice(simd, &line[..half]), S::u32s::from_slice(simd, &line[half..]));
+        let (low, high) =
+            (S::u32s::from_slice(simd, &line[..half]), S::u32s::from_slice(simd, &line[half..]));
         for (sums, run) in sums.iter_mut().zip(runs) {
             let query = S::u32s::splat(simd, run[step]);
             *sums = [simd.accumulate(sums[0], low, query), simd.accumulate(sums[1], high, query)];

@@ -127,8 +127,7 @@ fn round<S: Dot, F: Real>(simd: S, frame: &Frame<F>, scale: F, point: &[F], word
     }
     // The scaled coordinates were themselves rounded, three times at most.
     let measured = errors.reduce_sum().sqrt() + 2.0 * f32::EPSILON * lengths.reduce_sum().sqrt();
-    let residual =
-        (measured * (1.0 + slack::<f32>(point.len()) as f32) + frame.tiny) * frame.up;
+    let residual = (measured * (1.0 + slack::<f32>(point.len()) as f32) + frame.tiny) * frame.up;
     head.copy_from_slice(&[square as u32, residual.to_bits()]);
 }
 

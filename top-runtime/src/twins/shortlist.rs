@@ -9,7 +9,8 @@ use crate::{
     Points,
     euclidean::distance,
     search::{Batch, Best, Goal, Job, Sink},
-    simd::{NO_ROW, Real, prefetch}, tuning::PREFETCHED_BYTES,
+    simd::{NO_ROW, Real, prefetch},
+    tuning::PREFETCHED_BYTES,
 };
 
 /// Rounding errors point every way, so in any dimension they change a distance by about 0.4 steps.
@@ -74,7 +75,8 @@ impl<'a, F: Real> Shortlist<'a, F> {
             residuals: 0.0,
             proven: f32::INFINITY,
             guessed: f32::INFINITY,
-            may_guess: true, seen: 0.0,
+            may_guess: true,
+            seen: 0.0,
             limit: i32::MAX,
             kept: Best::new(goal),
             counted: (job.counting && goal.k.is_none()).then_some(0),
@@ -101,8 +103,7 @@ impl<'a, F: Real> Shortlist<'a, F> {
         let (reach, square) =
             (self.proven.min(self.guessed) + self.residuals, f64::from(self.twin.square));
         self.limit = if self.goal.far {
-            let length =
-                f64::from((-reach).max(0.0) * self.frame.down * self.frame.down * DOWN);
+            let length = f64::from((-reach).max(0.0) * self.frame.down * self.frame.down * DOWN);
             (square - (length * length).floor()) as i32
         } else {
             let length = f64::from(reach * self.frame.up * self.frame.up);
@@ -138,7 +139,8 @@ impl<'a, F: Real> Shortlist<'a, F> {
                 };
                 // Hardly ever have this many of the best `k` come by so soon.
                 let expected = k as f32 * self.seen;
-                let rank = ((expected + 3.2 * (expected * (1.0 - self.seen)).sqrt()) as usize + 3).min(k);
+                let rank =
+                    ((expected + 3.2 * (expected * (1.0 - self.seen)).sqrt()) as usize + 3).min(k);
                 if rank > self.waiting.len() {
                     return self.room = rank + 16;
                 }
@@ -151,11 +153,8 @@ impl<'a, F: Real> Shortlist<'a, F> {
                         0.0
                     };
                 self.guessed = self.guessed.min(
-                    if self.goal.far {
-                        -length * self.frame.down
-                    } else {
-                        length * self.frame.up
-                    } + error,
+                    if self.goal.far { -length * self.frame.down } else { length * self.frame.up }
+                        + error,
                 );
                 self.renew_limit();
                 self.drop_beyond_limit(0);
@@ -262,7 +261,7 @@ impl<'a, F: Real> Shortlist<'a, F> {
             return false;
         }
         match self.counted {
-            Some(count) => batch.close(query, count, sink),
+            Some(count) => batch.close(&[query], count, sink),
             None => batch.push(query, self.kept.sorted(), sink),
         }
         true

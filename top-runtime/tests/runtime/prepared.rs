@@ -1,7 +1,7 @@
 //! A prepared set answers as the dense plan does.
 
 use fastrand::Rng;
-use top_runtime::{Definition, Error, Euclidean, Float, Keep, Points, Policy, Prepared};
+use top_runtime::{Definition, Error, Euclidean, Float, Keep, Neighbor, Points, Policy, Prepared};
 
 use crate::support::{Kind, closest, dense, set, under};
 
@@ -67,5 +67,6 @@ fn refuses_bad_points_and_stays_usable() {
         Err(Error::Dimensions { queries: 1, targets: 2 })
     ));
     assert_eq!(prepared.push(&[0.0, 1.0]), Ok(0));
+    assert_eq!(prepared.nearest(&[0.0, 3.0]), Ok(Some(Neighbor { target: 0, distance: 2.0 })));
     assert_eq!(prepared.within(&[0.0, 0.0], 1.0).unwrap().len(), 1);
 }

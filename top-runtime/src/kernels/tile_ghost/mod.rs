@@ -43,10 +43,15 @@ impl<F: Real> Gaps<F> {
         let (tiles, padded) = (queries.div_ceil(lanes), queries + MAX_LANES);
         let (tree, building) = Hierarchy::<F>::bytes(queries, dim);
         let tiled = footprint(padded * 4) + footprint(padded * dim * float) + 8 * (tiles + 1);
-        let bounds = footprint(padded * float) + footprint(tiles * groups.next_multiple_of(lanes) * float);
-        let scratch = rayon::current_num_threads() * groups * 6 * MAX_LANES * float + 3 * (targets + group_size + MAX_LANES) * dim * float;
+        let bounds =
+            footprint(padded * float) + footprint(tiles * groups.next_multiple_of(lanes) * float);
+        let scratch = rayon::current_num_threads() * groups * 6 * MAX_LANES * float
+            + 3 * (targets + group_size + MAX_LANES) * dim * float;
         let searching = tiled + bounds + scratch + TileGhost::<F>::bytes(queries, targets, dim);
-        (tiles * groups, (building.max(tree + tiled) + Ghosts::<F>::bytes(targets, dim)).max(searching))
+        (
+            tiles * groups,
+            (building.max(tree + tiled) + Ghosts::<F>::bytes(targets, dim)).max(searching),
+        )
     }
 }
 
@@ -54,9 +59,12 @@ impl<F: Real> Bounds<F> for Gaps<F> {
     fn new(job: &Job<F>, ghosts: &Ghosts<F>) -> Self {
         let (lanes, dim, tree) = (width::<F>(), job.dim(), Hierarchy::new(job.queries));
         let ordered = tree.ordered();
-        let tile = |start: u32| ordered.slice(start as usize..ordered.len().min(start as usize + lanes)).points;
+        let tile = |start: u32| {
+            ordered.slice(start as usize..ordered.len().min(start as usize + lanes)).points
+        };
         let all = (0..ordered.len() as u32).step_by(lanes);
-        let mut starts: Vec<u32> = all.filter(|&start| start == 0 || tile(start) != tile(start - lanes as u32)).collect();
+        let mut starts: Vec<u32> =
+            all.filter(|&start| start == 0 || tile(start) != tile(start - lanes as u32)).collect();
         let (tiles, share) = (starts.len(), task_size(ordered.len()));
         let (rows, mut axes) = (Buffer::copied(ordered.rows), Buffer::zeroed(tiles * lanes * dim));
         axes.par_chunks_mut(share * lanes * dim).zip(starts.par_chunks(share)).for_each(|(axes, starts)| {
@@ -68,10 +76,19 @@ impl<F: Real> Bounds<F> for Gaps<F> {
         Self { rows, starts, axes, owners: Buffer::zeroed(tiles * lanes), gaps }
     }
 
-    fn step(&mut self, job: &Job<F>, ghosts: &Ghosts<F>, afresh: bool, labels: &[AtomicU32]) -> Vec<Outcome> {
+    fn step(
+        &mut self,
+        job: &Job<F>,
+        ghosts: &Ghosts<F>,
+        afresh: bool,
+        labels: &[AtomicU32],
+    ) -> Vec<Outcome> {
         let (lanes, step) = (width::<F>(), Step::new(job, ghosts, afresh, &self.rows, labels));
         let (share, starts) = (task_size(self.starts.len()), &self.starts);
-        let bounds = self.owners.par_chunks_mut(share * lanes).zip(self.gaps.par_chunks_mut(share * step.stride));
+        let bounds = self
+            .owners
+            .par_chunks_mut(share * lanes)
+            .zip(self.gaps.par_chunks_mut(share * step.stride));
         let tasks = bounds.zip(self.axes.par_chunks(share * lanes * job.dim())).enumerate();
         tasks.map(|(index, ((owners, gaps), axes))| dispatch!(simd => step.task(simd, &starts[index * share..], axes, owners, gaps))).collect()
     }

@@ -45,28 +45,55 @@ pub struct Step<'a, F: Real> {
 type Scanned<S, F> = (usize, [Lanes<S, F>; 2]);
 
 impl<'a, F: Real> Step<'a, F> {
-    pub fn new(job: &'a Job<'a, F>, ghosts: &'a Ghosts<F>, afresh: bool, rows: &'a [u32], labels: &'a [AtomicU32]) -> Self {
+    pub fn new(
+        job: &'a Job<'a, F>,
+        ghosts: &'a Ghosts<F>,
+        afresh: bool,
+        rows: &'a [u32],
+        labels: &'a [AtomicU32],
+    ) -> Self {
         let (dim, stride) = (job.dim(), ghosts.groups().next_multiple_of(width::<F>()));
         // Padding is farther than any target can be, and its square is still finite.
         let mut targets = ghosts.ordered().points.to_vec();
-        targets.resize(job.targets.len().next_multiple_of(8) * dim, F::from_f64(4.0 * largest_coordinate::<F>(dim)));
-        let (boxes, outward) = (afresh.then(|| group_boxes(ghosts, stride)), Outward::by(slack::<F>(dim + ghosts.group_size)));
+        targets.resize(
+            job.targets.len().next_multiple_of(8) * dim,
+            F::from_f64(4.0 * largest_coordinate::<F>(dim)),
+        );
+        let (boxes, outward) = (
+            afresh.then(|| group_boxes(ghosts, stride)),
+            Outward::by(slack::<F>(dim + ghosts.group_size)),
+        );
         Self { job, ghosts, targets, boxes, rows, labels, outward, stride }
     }
 
     #[inline(always)]
-    pub fn task<S: Simd>(&self, simd: S, starts: &[u32], axes: &[F], owners: &mut [F], gaps: &mut [F]) -> Outcome {
+    pub fn task<S: Simd>(
+        &self,
+        simd: S,
+        starts: &[u32],
+        axes: &[F],
+        owners: &mut [F],
+        gaps: &mut [F],
+    ) -> Outcome {
         let (width, dim, afresh) = (Lanes::<S, F>::LEN, self.job.dim(), self.boxes.is_some());
-        let (mut tile, mut scanned, mut outcome) = (vec![splat(simd, F::ZERO); dim], Vec::new(), Outcome::default());
+        let (mut tile, mut scanned, mut outcome) =
+            (vec![splat(simd, F::ZERO); dim], Vec::new(), Outcome::default());
         // A first loop with no branch on the gaps lists the tiles that need more.
         let (mut due, mut count) = (vec![0; owners.len() / width], 0);
-        for (index, (owners, gaps)) in owners.chunks_exact(width).zip(gaps.chunks_exact_mut(self.stride)).enumerate() {
+        for (index, (owners, gaps)) in
+            owners.chunks_exact(width).zip(gaps.chunks_exact_mut(self.stride)).enumerate()
+        {
             due[count] = index;
             count += usize::from(afresh || self.shrink(simd, owners, gaps));
         }
         for &index in &due[..count] {
-            let (owners, gaps) = (&mut owners[index * width..][..width], &mut gaps[index * self.stride..][..self.stride]);
-            for (axis, values) in tile.iter_mut().zip(axes[index * width * dim..].chunks_exact(width)) {
+            let (owners, gaps) = (
+                &mut owners[index * width..][..width],
+                &mut gaps[index * self.stride..][..self.stride],
+            );
+            for (axis, values) in
+                tile.iter_mut().zip(axes[index * width * dim..].chunks_exact(width))
+            {
                 *axis = load(simd, values);
             }
             if let Some(boxes) = &self.boxes {
@@ -75,7 +102,11 @@ impl<'a, F: Real> Step<'a, F> {
             self.scan_due(simd, &tile, owners, gaps, &mut scanned, &mut outcome.work);
             let rows = &self.rows[starts[index] as usize..starts[index + 1] as usize];
             let new = self.settle(simd, rows, &scanned, gaps, &mut outcome.work);
-            let changed = if afresh { (1 << width) - 1 } else { new.to_bits().simd_ne(load(simd, owners).to_bits()).to_bitmask() };
+            let changed = if afresh {
+                (1 << width) - 1
+            } else {
+                new.to_bits().simd_ne(load(simd, owners).to_bits()).to_bitmask()
+            };
             new.store_slice(owners);
             for lane in ones(changed) {
                 let label = self.ghosts.ordered().rows[owners[lane].carried() as usize];
@@ -94,12 +125,15 @@ impl<'a, F: Real> Step<'a, F> {
     fn shrink<S: Simd>(&self, simd: S, owners: &[F], gaps: &mut [F]) -> bool {
         let mut own_drifts = [F::ZERO; 2];
         for (lane, owner) in owners.iter().enumerate() {
-            own_drifts[lane % 2] = own_drifts[lane % 2].greater(self.ghosts.drifts[owner.carried() as usize]);
+            own_drifts[lane % 2] =
+                own_drifts[lane % 2].greater(self.ghosts.drifts[owner.carried() as usize]);
         }
         let own_drift = own_drifts[0].greater(own_drifts[1]);
         let (width, down) = (Lanes::<S, F>::LEN, F::from_f64(1.0 - 2.0 * F::EPSILON));
         let mut least = splat(simd, F::INFINITY);
-        for (gaps, drifts) in gaps.chunks_exact_mut(width).zip(self.ghosts.group_drifts.chunks_exact(width)) {
+        for (gaps, drifts) in
+            gaps.chunks_exact_mut(width).zip(self.ghosts.group_drifts.chunks_exact(width))
+        {
             let shrunk = load(simd, gaps) * down - (load(simd, drifts) + own_drift);
             shrunk.store_slice(gaps);
             least = least.min(shrunk);
@@ -109,7 +143,15 @@ impl<'a, F: Real> Step<'a, F> {
 
     /// Scans the groups whose gaps are closed, and those that hold a lane's own target.
     #[inline(always)]
-    fn scan_due<S: Simd>(&self, simd: S, tile: &[Lanes<S, F>], owners: &[F], gaps: &[F], scanned: &mut Vec<Scanned<S, F>>, work: &mut Work) {
+    fn scan_due<S: Simd>(
+        &self,
+        simd: S,
+        tile: &[Lanes<S, F>],
+        owners: &[F],
+        gaps: &[F],
+        scanned: &mut Vec<Scanned<S, F>>,
+        work: &mut Work,
+    ) {
         let (width, shift) = (Lanes::<S, F>::LEN, self.ghosts.group_size.ilog2());
         scanned.clear();
         for (word, gaps) in gaps.chunks(64).enumerate() {

@@ -58,37 +58,80 @@ impl<F: Real> TwinBounds<F> {
     /// The number of bounds, and the most memory in use.
     pub fn size(queries: usize, targets: usize, dim: usize) -> (usize, usize) {
         let (panels, stride) = (targets.div_ceil(panel_width()), stride(targets));
-        let kept = TwinRows::bytes(queries, dim) + 2 * footprint(4 * queries) + footprint(4 * queries * stride);
+        let kept = TwinRows::bytes(queries, dim)
+            + 2 * footprint(4 * queries)
+            + footprint(4 * queries * stride);
         let moving = TwinRows::bytes(targets, dim) + Panels::bytes(targets, dim) + 16 * targets;
         let tasks = rayon::current_num_threads() * Scratch::bytes(stride);
-        (queries * (panels + 1), kept + moving + tasks + TwinGhost::<F>::bytes(queries, targets, dim))
+        (
+            queries * (panels + 1),
+            kept + moving + tasks + TwinGhost::<F>::bytes(queries, targets, dim),
+        )
     }
 }
 
 impl<F: Real> Bounds<F> for TwinBounds<F> {
     fn new(job: &Job<F>, _: &Ghosts<F>) -> Self {
         let (queries, frame) = (job.queries.len(), Frame::new(&[job.queries]));
-        let (twins, lower) = (TwinRows::new(&frame, job.queries.as_slice(), false), Buffer::zeroed(queries * stride(job.targets.len())));
-        Self { frame, twins, owners: Buffer::zeroed(queries), upper: Buffer::zeroed(queries), lower }
+        let (twins, lower) = (
+            TwinRows::new(&frame, job.queries.as_slice(), false),
+            Buffer::zeroed(queries * stride(job.targets.len())),
+        );
+        Self {
+            frame,
+            twins,
+            owners: Buffer::zeroed(queries),
+            upper: Buffer::zeroed(queries),
+            lower,
+        }
     }
 
-    fn step(&mut self, job: &Job<F>, ghosts: &Ghosts<F>, afresh: bool, labels: &[AtomicU32]) -> Vec<Outcome> {
+    fn step(
+        &mut self,
+        job: &Job<F>,
+        ghosts: &Ghosts<F>,
+        afresh: bool,
+        labels: &[AtomicU32],
+    ) -> Vec<Outcome> {
         let (frame, twins, stride) = (&self.frame, &self.twins, stride(job.targets.len()));
         let places: Vec<u32> = (0..job.targets.len() as u32).collect();
-        let panels = Panels::new(&TwinRows::new(frame, ghosts.ordered().points, false), &places, job.dim());
-        let in_steps = |&drift: &F| if drift == F::ZERO { 0.0 } else { frame.above(drift).min(f32::MAX) };
-        let [drifts, panel_drifts] = [&ghosts.drifts, &ghosts.group_drifts].map(|drifts| drifts.iter().map(in_steps).collect());
+        let panels =
+            Panels::new(&TwinRows::new(frame, ghosts.ordered().points, false), &places, job.dim());
+        let in_steps =
+            |&drift: &F| if drift == F::ZERO { 0.0 } else { frame.above(drift).min(f32::MAX) };
+        let [drifts, panel_drifts] = [&ghosts.drifts, &ghosts.group_drifts]
+            .map(|drifts| drifts.iter().map(in_steps).collect());
         let mut residuals = panels.residuals.clone();
         residuals.resize(stride, 0.0);
-        let step = Step { job, frame, twins, ghosts, labels, panels, drifts, panel_drifts, residuals, afresh };
+        let step = Step {
+            job,
+            frame,
+            twins,
+            ghosts,
+            labels,
+            panels,
+            drifts,
+            panel_drifts,
+            residuals,
+            afresh,
+        };
 
         let bounds = self.lower.par_chunks_mut(TASK * stride).zip(self.upper.par_chunks_mut(TASK));
         let tasks = bounds.zip(self.owners.par_chunks_mut(TASK)).enumerate();
-        let outcomes = tasks.map_init(Scratch::default, |scratch, (index, ((lower, upper), owners))| {
-            let mut task = Task { step: &step, first: index * TASK, lower, upper, owners, scratch, outcome: Outcome::default() };
-            dispatch!(simd => task.run(simd));
-            task.outcome
-        });
+        let outcomes =
+            tasks.map_init(Scratch::default, |scratch, (index, ((lower, upper), owners))| {
+                let mut task = Task {
+                    step: &step,
+                    first: index * TASK,
+                    lower,
+                    upper,
+                    owners,
+                    scratch,
+                    outcome: Outcome::default(),
+                };
+                dispatch!(simd => task.run(simd));
+                task.outcome
+            });
         outcomes.collect()
     }
 }

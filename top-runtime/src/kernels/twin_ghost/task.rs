@@ -94,7 +94,8 @@ impl<F: Real> Task<'_, F> {
     /// Takes the drift off all bounds, and returns the queries whose bounds cross.
     #[inline(always)]
     fn loosen<S: Dot>(&mut self, simd: S) -> Vec<u8> {
-        let (step, half, mut open) = (self.step, S::f32s::LEN, std::mem::take(&mut self.scratch.open));
+        let (step, half, mut open) =
+            (self.step, S::f32s::LEN, std::mem::take(&mut self.scratch.open));
         open.clear();
         for (query, lower) in self.lower.chunks_exact_mut(step.residuals.len()).enumerate() {
             let owner = self.owners[query] as usize;
@@ -105,7 +106,9 @@ impl<F: Real> Task<'_, F> {
                 lower[..step.panels.len()].fill(0.0);
             }
             let mut least = S::f32s::splat(simd, f32::INFINITY);
-            for (lower, drifts) in lower.chunks_exact_mut(half).zip(step.panel_drifts.chunks_exact(half)) {
+            for (lower, drifts) in
+                lower.chunks_exact_mut(half).zip(step.panel_drifts.chunks_exact(half))
+            {
                 let shrunk = load(simd, lower) * DOWN - load(simd, drifts);
                 shrunk.store_slice(lower);
                 least = least.min(shrunk);
@@ -141,29 +144,42 @@ impl<F: Real> Task<'_, F> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let (step, stride, due) = (self.step, self.step.residuals.len(), std::mem::take(&mut self.scratch.due));
+                let (step, stride, due) =
+                    (self.step, self.step.residuals.len(), std::mem::take(&mut self.scratch.due));
                 let (twin, panel_at) = (step.twins.lookup(), step.panels.lookup());
                 for (index, due) in due.chunks_exact(TASK).enumerate() {
-                    let (due, panel) = (&due[..std::mem::take(&mut self.scratch.due_lens[index])], panel_at(index));
+                    let (due, panel) = (
+                        &due[..std::mem::take(&mut self.scratch.due_lens[index])],
+                        panel_at(index),
+                    );
                     for queries in due.chunks(QUERIES) {
                         let mut twins = [twin(self.first + usize::from(queries[0])); QUERIES];
                         let mut runs = [twins[0].runs; QUERIES];
                         for at in 1..QUERIES {
-                            twins[at] = twin(self.first + usize::from(queries[at.min(queries.len() - 1)]));
+                            twins[at] =
+                                twin(self.first + usize::from(queries[at.min(queries.len() - 1)]));
                             runs[at] = twins[at].runs;
                         }
                         let measures = panel.measure(simd, &runs, false);
                         for at in 0..QUERIES {
                             let Some(&query) = queries.get(at) else { break };
-                            let (query, [low, high], twin) = (usize::from(query), measures[at], twins[at]);
+                            let (query, [low, high], twin) =
+                                (usize::from(query), measures[at], twins[at]);
                             if CLOSE {
-                                self.keep_close::<S>(query, index, [low + twin.square, high + twin.square], twin.residual);
+                                self.keep_close::<S>(
+                                    query,
+                                    index,
+                                    [low + twin.square, high + twin.square],
+                                    twin.residual,
+                                );
                             } else {
-                                self.lower[query * stride + index] = -((low.min(high).reduce_min() + twin.square) as f32);
+                                self.lower[query * stride + index] =
+                                    -((low.min(high).reduce_min() + twin.square) as f32);
                             }
                         }
                     }
-                    self.outcome.work.twin_distances += (due.len().next_multiple_of(QUERIES) * 2 * S::f32s::LEN) as u64;
+                    self.outcome.work.twin_distances +=
+                        (due.len().next_multiple_of(QUERIES) * 2 * S::f32s::LEN) as u64;
                 }
                 self.scratch.due = due;
             },
@@ -171,17 +187,32 @@ impl<F: Real> Task<'_, F> {
     }
 
     #[inline(always)]
-    fn keep_close<S: Dot>(&mut self, query: usize, panel: usize, squares: [S::i32s; 2], residual: f32) {
+    fn keep_close<S: Dot>(
+        &mut self,
+        query: usize,
+        panel: usize,
+        squares: [S::i32s; 2],
+        residual: f32,
+    ) {
         let (step, scratch) = (self.step, &mut *self.scratch);
         let residuals = residual + step.residuals[panel];
-        let lengths = [squares[0].to_float::<S::f32s>().sqrt(), squares[1].to_float::<S::f32s>().sqrt()];
-        self.upper[query] = self.upper[query].lesser(lengths[0].min(lengths[1]).reduce_min() * step.frame.up + residuals);
+        let lengths =
+            [squares[0].to_float::<S::f32s>().sqrt(), squares[1].to_float::<S::f32s>().sqrt()];
+        self.upper[query] = self.upper[query]
+            .lesser(lengths[0].min(lengths[1]).reduce_min() * step.frame.up + residuals);
         for lengths in lengths {
-            scratch.close_bounds.extend_from_slice((lengths * step.frame.down - residuals).as_slice());
+            scratch
+                .close_bounds
+                .extend_from_slice((lengths * step.frame.down - residuals).as_slice());
         }
         if panel + 1 == step.panels.len() {
             let padding = step.panels.len() * 2 * S::f32s::LEN - step.drifts.len();
-            scratch.close_bounds.iter_mut().rev().take(padding).for_each(|bound| *bound = f32::INFINITY);
+            scratch
+                .close_bounds
+                .iter_mut()
+                .rev()
+                .take(padding)
+                .for_each(|bound| *bound = f32::INFINITY);
         }
         let before = std::mem::replace(&mut scratch.last[query], scratch.close.len() as u32);
         scratch.close.push((panel as u32, before));
@@ -193,8 +224,14 @@ impl<F: Real> Task<'_, F> {
     #[inline(always)]
     fn renew<S: Dot>(&mut self, simd: S, query: usize) {
         let (step, stride, half) = (self.step, self.step.residuals.len(), S::f32s::LEN);
-        let (residual, mut upper) = (step.twins.lookup()(self.first + query).residual, S::f32s::splat(simd, self.upper[query]));
-        for (lower, residuals) in self.lower[query * stride..][..stride].chunks_exact_mut(half).zip(step.residuals.chunks_exact(half)) {
+        let (residual, mut upper) = (
+            step.twins.lookup()(self.first + query).residual,
+            S::f32s::splat(simd, self.upper[query]),
+        );
+        for (lower, residuals) in self.lower[query * stride..][..stride]
+            .chunks_exact_mut(half)
+            .zip(step.residuals.chunks_exact(half))
+        {
             let (kept, residuals) = (load(simd, lower), load(simd, residuals) + residual);
             let (fresh, lengths) = (kept.simd_le(0.0), kept.abs().sqrt());
             upper = fresh.select(upper.min(lengths * step.frame.up + residuals), upper);
@@ -212,9 +249,13 @@ impl<F: Real> Task<'_, F> {
         let mut entry = last[query] as usize;
         while let Some(&(panel, before)) = close.get(entry) {
             let bounds = &close_bounds[entry * 2 * half..][..2 * half];
-            let open = load(simd, bounds).simd_le(upper).to_bitmask() | load(simd, &bounds[half..]).simd_le(upper).to_bitmask() << half;
+            let open = load(simd, bounds).simd_le(upper).to_bitmask()
+                | load(simd, &bounds[half..]).simd_le(upper).to_bitmask() << half;
             for lane in ones(open) {
-                candidates.push(((panel as usize * 2 * half + lane) as u32, (entry * 2 * half + lane) as u32));
+                candidates.push((
+                    (panel as usize * 2 * half + lane) as u32,
+                    (entry * 2 * half + lane) as u32,
+                ));
             }
             entry = before as usize;
         }
@@ -223,7 +264,10 @@ impl<F: Real> Task<'_, F> {
         if candidates.len() > 1 {
             let (point, mut best) = (step.job.queries.row(self.first + query), (F::INFINITY, 0));
             for &(place, bound) in &*candidates {
-                let rank = (distance(simd, point, ghosts.point(place as usize)), ghosts.rows[place as usize]);
+                let rank = (
+                    distance(simd, point, ghosts.point(place as usize)),
+                    ghosts.rows[place as usize],
+                );
                 close_bounds[bound as usize] = step.frame.below(rank.0);
                 (best, winner) = if rank < best { (rank, (place, bound)) } else { (best, winner) };
             }
@@ -232,14 +276,20 @@ impl<F: Real> Task<'_, F> {
         }
         self.upper[query] = upper;
         if std::mem::replace(&mut self.owners[query], winner.0) != winner.0 || step.afresh {
-            self.outcome.relabel(step.labels, (self.first + query) as u32, ghosts.rows[winner.0 as usize], step.afresh);
+            self.outcome.relabel(
+                step.labels,
+                (self.first + query) as u32,
+                ghosts.rows[winner.0 as usize],
+                step.afresh,
+            );
         }
 
         close_bounds[winner.1 as usize] = f32::INFINITY;
         let mut entry = last[query] as usize;
         while let Some(&(panel, before)) = close.get(entry) {
             let bounds = &close_bounds[entry * 2 * half..][..2 * half];
-            self.lower[query * step.residuals.len() + panel as usize] = load(simd, bounds).min(load(simd, &bounds[half..])).reduce_min();
+            self.lower[query * step.residuals.len() + panel as usize] =
+                load(simd, bounds).min(load(simd, &bounds[half..])).reduce_min();
             entry = before as usize;
         }
     }
