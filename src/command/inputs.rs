@@ -5,7 +5,7 @@ use std::sync::Arc;
 use top_lang::program::{Element, Problem, Type, Variable};
 use top_lang::{Error, limits, name_list};
 use top_runtime::io::{self, Selection, Table, Values};
-use top_runtime::{Float, Points};
+use top_runtime::{Float, Points, Transform};
 
 use super::{Assignment, Job, Result, note, unknown};
 use crate::eval::Value;
@@ -19,6 +19,7 @@ enum Input {
     Float(f64),
     Column(Table),
     Points(Table),
+    Transform(Transform),
 }
 
 /// The arguments of a problem, in the one float type that it computes in.
@@ -86,6 +87,7 @@ impl Inputs {
                 Input::Bool(value) => Value::Bool(value),
                 Input::Int(value) => Value::Int(value),
                 Input::Float(value) => Value::Float(value),
+                Input::Transform(transform) => Value::Transform(transform),
                 Input::Column(table) => Value::Floats(Arc::new(floats(table.values))),
                 Input::Points(table) => {
                     let points = Points::new(floats(table.values), table.columns);
@@ -166,6 +168,12 @@ fn file(
     let name = &parameter.name;
     match parameter.ty {
         Type::Points(_) => Ok(Input::Points(table)),
+        Type::Transform => {
+            // A list of 9 or 16 values may be in either order, so only a square is taken.
+            let values = if table.rows == table.columns { table.values.into_f64() } else { vec![] };
+            let unfit = |cause| Error::plain(format!("{path}: {cause}"));
+            Transform::from_matrix(&values).map(Input::Transform).map_err(unfit)
+        }
         _ if table.columns == 1 => Ok(Input::Column(table)),
         _ => Err(Error::plain(format!(
             "{path}: `{name}` is one column, but the file has {}; pick one with --columns {name}=COLUMN",

@@ -123,6 +123,7 @@ where
         Value::Floats(values) => Output::column(&values[..]),
         Value::Points(points) => Output::matrix(points.as_slice(), points.dim()),
         Value::Pairs(pairs) => Output::relation(pairs.offsets(), pairs.target(), pairs.distance()),
+        Value::Transform(pose) => Output::matrix(Numbers::F64(pose.matrix()), pose.dim() + 1),
         Value::Table(table) => {
             Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values))))
         }

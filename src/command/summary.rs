@@ -56,6 +56,9 @@ fn array<F: Float>(value: &Value<F>) -> Option<String> {
             let size = format!("{}, as query: target (distance)", counted(pairs.len(), "pair"));
             lines(size, (0..pairs.queries()).map(|query| neighbors(pairs, query)))
         }
+        Value::Transform(pose) => {
+            lines("a transform".to_owned(), pose.matrix().chunks(pose.dim() + 1).map(list))
+        }
         Value::Table(table) => {
             let columns = table.columns().map(|(name, values)| format!("{name}: {}", list(values)));
             lines(counted(table.len(), "row"), columns.collect::<Vec<_>>().into_iter())

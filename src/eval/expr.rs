@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use top_lang::builtins::Function;
 use top_lang::program::{self, Expr, Field, Kind, Reduce, Route, Rows, Side, Type};
-use top_runtime::Float;
 use top_runtime::array::{self, Array, Groups, Per, Reduction, Table};
+use top_runtime::{Float, Transform};
 
 use super::{At, Frame, Outcome, Value, call, formula};
 
@@ -72,6 +72,12 @@ impl<'a, F: Float> Frame<'a, F> {
     }
 
     fn function_value(&self, function: Function, expr: &'a Expr) -> Outcome<Value<F>> {
+        if let (Function::RigidFit, [from, onto, weights, normals]) = (function, &*expr.operands) {
+            let (from, onto) = (self.array(from)?, self.array(onto)?);
+            let fit =
+                array::rigid_fit(from, onto, self.optional(weights)?, self.optional(normals)?);
+            return Ok(Value::Transform(fit.at(expr.span)?));
+        }
         Ok(match (function, self.value(&expr.operands[0])?, &expr.operands[1..]) {
             (Function::Len, Value::Table(table), _) => Value::Int(table.len() as i64),
             (Function::Len, Value::Points(points), _) => Value::Int(points.len() as i64),
@@ -84,6 +90,17 @@ impl<'a, F: Float> Frame<'a, F> {
                     self.optional(weights)?,
                 );
                 Value::Points(Arc::new(seeds.at(expr.span)?))
+            }
+            (Function::Identity, Value::Points(like), _) => {
+                Value::Transform(Transform::identity(like.dim()).at(expr.span)?)
+            }
+            (Function::Apply, Value::Transform(transform), [points]) => {
+                Value::Points(transform.apply(self.value(points)?.points()).at(expr.span)?.into())
+            }
+            (Function::Compose, Value::Transform(second), [first])
+                if let Value::Transform(first) = self.value(first)? =>
+            {
+                Value::Transform(second.after(&first).at(expr.span)?)
             }
             _ => unreachable!("{function:?} gives an array or is not supported"),
         })
@@ -201,5 +218,6 @@ fn runtime_reduction(reduction: program::Reduction) -> Reduction {
         program::Reduction::Argmax => Reduction::Argmax,
         program::Reduction::Median => Reduction::Median,
         program::Reduction::Mode => Reduction::Mode,
+        program::Reduction::Normal => Reduction::Normal,
     }
 }

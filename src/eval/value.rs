@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use top_lang::program::{Element, Type};
 use top_runtime::array::{Array, Table};
-use top_runtime::{Float, Pairs, Points, Result};
+use top_runtime::{Float, Pairs, Points, Result, Transform};
 
 /// A value of the language. A clone shares its rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +27,8 @@ pub enum Value<F: Float> {
     Points(Arc<Points<'static, F>>),
     /// The pairs of a relation.
     Pairs(Arc<Pairs<F>>),
+    /// A `transform`.
+    Transform(Transform),
     /// What `record` has appended.
     Table(Arc<Table>),
     /// What a call of a problem returned.

@@ -92,6 +92,14 @@ pub enum Function {
     KmeansSeeds,
     /// `moved(set)`
     Moved,
+    /// `identity(like)`
+    Identity,
+    /// `rigid_fit(from, onto, weights, normals)`
+    RigidFit,
+    /// `transform * points`
+    Apply,
+    /// `transform * transform`
+    Compose,
     /// One that is checked, but that the runtime lacks.
     Unsupported(&'static str),
 }
@@ -105,7 +113,7 @@ impl Function {
             Self::Tie => Some("tie"),
             Self::Dot => Some("dot"),
             Self::Concat => Some("concat"),
-            Self::Len | Self::KmeansSeeds | Self::Moved | Self::Unsupported(_) => None,
+            _ => None,
         }
     }
 }
@@ -160,6 +168,9 @@ const fn unsupported(name: &'static str, parameters: Parameters, ty: Type) -> Bu
 
 const SEEDING: Parameters = &[("data", Points), ("k", Int), ("seed", Int), ("weights", Column)];
 
+const FITTING: Parameters =
+    &[("from", Points), ("onto", Points), ("weights", Column), ("normals", Points)];
+
 /// What an expression can call. `min` and `max` reduce one argument, and compare two.
 pub static FUNCTIONS: &[Builtin<Meaning>] = &[
     reduction("sum", Reduction::Sum),
@@ -171,6 +182,7 @@ pub static FUNCTIONS: &[Builtin<Meaning>] = &[
     reduction("argmax", Reduction::Argmax),
     reduction("median", Reduction::Median),
     reduction("mode", Reduction::Mode),
+    reduction("normal", Reduction::Normal),
     math!(min(a, b) = min -> Same),
     math!(max(a, b) = max -> Same),
     math!(abs(x) = abs -> Same),
@@ -200,11 +212,14 @@ pub static FUNCTIONS: &[Builtin<Meaning>] = &[
     builtin("moved", &[("set", Points)], Meaning::Function(Function::Moved, Type::FLOAT)),
     builtin("kmeans_seeds", SEEDING, Meaning::Function(Function::KmeansSeeds, Type::POINTS))
         .requiring(3),
-    unsupported("kmedian_seeds", SEEDING, Type::POINTS).requiring(3),
-    unsupported("identity", &[("like", Points)], Type::Transform),
-    unsupported("rigid_fit", &[("from", Any), ("onto", Any), ("weights", Any)], Type::Transform)
+    builtin(
+        "identity",
+        &[("like", Points)],
+        Meaning::Function(Function::Identity, Type::Transform),
+    ),
+    builtin("rigid_fit", FITTING, Meaning::Function(Function::RigidFit, Type::Transform))
         .requiring(2),
-    unsupported("normal", &[("points", Points), ("by", Any)], Type::POINTS).requiring(1),
+    unsupported("kmedian_seeds", SEEDING, Type::POINTS).requiring(3),
     unsupported("components", &[("pairs", Relation)], Type::Column(Element::Int, Rows::Counted)),
     unsupported(
         "coreset",

@@ -42,7 +42,7 @@ impl Program {
 fn find_unsupported(problem: &Problem, report: &mut impl FnMut(Span, &str)) {
     for parameter in &problem.parameters {
         let variable = &problem.variables[parameter.var.0];
-        if variable.ty.element().is_none() {
+        if variable.ty.element().is_none() && variable.ty != Type::Transform {
             report(variable.span, &format!("a parameter that is {}", variable.ty));
         }
     }

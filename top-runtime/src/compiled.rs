@@ -4,7 +4,7 @@
 //! kernels here, so users' crates build quickly, and debug builds run optimized kernels.
 
 use crate::{
-    Float, Points, Result, Totals,
+    Float, Points, Result, Totals, Transform,
     points::Magnitudes,
     prepared::{self, Targets},
     search::{Engine, Solver},
@@ -21,6 +21,7 @@ pub struct Compiled<F: Float> {
     pub(crate) solver: fn() -> Box<dyn Solver<F>>,
     pub(crate) magnitudes: fn(&[F]) -> Magnitudes,
     pub(crate) longest_move: fn(&[F], &[F], usize) -> f64,
+    pub(crate) transform: fn(&Transform, &[F]) -> Vec<F>,
     pub(crate) totals: fn(Terms<F>, Option<&[u32]>, usize) -> Totals,
     pub(crate) prepare: Preparing<F>,
     pub(crate) seeds: Seeding<F>,
@@ -35,6 +36,7 @@ impl<F: Float> Compiled<F> {
             solver: || Box::new(Engine::<F>::default()),
             magnitudes: simd::magnitudes,
             longest_move: crate::points::longest_move,
+            transform: Transform::apply_to_rows,
             totals: Totals::of_terms,
             prepare: prepared::prepare,
             seeds: seeds::sample,

@@ -29,6 +29,12 @@ pub enum Error {
     #[error("group {group} is empty, so it has no mean; give it a value with `else:`")]
     EmptyGroup { group: usize },
 
+    #[error("there are no matches to fit: allow a larger distance, or start from a better guess")]
+    NoMatches,
+
+    #[error("the fit is degenerate: {0}")]
+    Degenerate(&'static str),
+
     #[error("plan {plan} needs {} of working memory, but the budget is {}", Bytes(*.needs), Bytes(*.budget))]
     OverBudget { plan: &'static str, needs: usize, budget: usize },
 

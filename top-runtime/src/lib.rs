@@ -27,6 +27,7 @@ mod points;
 mod prepared;
 mod relation;
 mod report;
+mod rigid;
 #[doc(hidden)]
 pub mod route;
 mod search;
@@ -37,6 +38,7 @@ mod sums;
 mod tile;
 mod tuning;
 mod twins;
+mod vector;
 
 pub use buffer::take_mapped_peak;
 pub use error::{Error, Result};
@@ -52,6 +54,7 @@ pub use relation::{
     Keep, Relation, beyond, closest, closest_within, farthest, lower_bound, upper_bound, within,
 };
 pub use report::{LoopReport, RelationReport, Report, Work};
+pub use rigid::{Transform, normals};
 pub use seeds::kmeans_seeds;
 pub use simd::instruction_set;
 pub use space::{Euclidean, Space};

@@ -113,6 +113,24 @@ impl<F: Float> Pairs<F> {
         })
     }
 
+    /// The query rows of some consecutive pairs, without storing those of all.
+    pub(crate) fn queries_of(&self, pairs: Range<usize>) -> Vec<usize> {
+        match &self.layout {
+            Layout::Even { each: 1, .. } => pairs.collect(),
+            Layout::Even { each, .. } => pairs.map(|pair| pair / each).collect(),
+            Layout::Ragged(offsets) => {
+                let mut query = offsets.partition_point(|&start| start <= pairs.start) - 1;
+                let owner = |pair| {
+                    while offsets[query + 1] <= pair {
+                        query += 1;
+                    }
+                    query
+                };
+                pairs.map(owner).collect()
+            }
+        }
+    }
+
     /// Each pair's target row.
     pub fn target(&self) -> &[u32] {
         &self.target

@@ -207,16 +207,28 @@ impl<'a, F: Float> Points<'a, F> {
 }
 
 pub(crate) fn longest_move<F: Float>(old: &[F], new: &[F], dim: usize) -> f64 {
-    let step = |(old, new): (&[F], &[F])| {
-        let steps = old.iter().zip(new).map(|(old, new)| new.to_f64() - old.to_f64());
-        if old == new {
-            return 0.0;
+    #[inline(always)]
+    fn longest<F: Float>(old: &[F], new: &[F], dim: usize, fold: fn(f64, f64) -> f64) -> f64 {
+        let rows = old.chunks_exact(dim).zip(new.chunks_exact(dim));
+        let sizes = rows.map(|(old, new)| {
+            old.iter().zip(new).map(|(old, new)| new.to_f64() - old.to_f64()).fold(0.0, fold)
+        });
+        sizes.fold(0.0, |most, size| if size > most { size } else { most })
+    }
+    let part = |(old, new): (&[F], &[F])| {
+        let add_square = |sum, step| sum + step * step;
+        let square = match dim {
+            2 => longest(old, new, 2, add_square),
+            3 => longest(old, new, 3, add_square),
+            _ => longest(old, new, dim, add_square),
+        };
+        match square.is_normal() || old == new {
+            true => square.sqrt(),
+            false => longest(old, new, dim, f64::hypot),
         }
-        let length = steps.clone().map(|step| step * step).sum::<f64>().sqrt();
-        if length.is_normal() { length } else { steps.fold(0.0, f64::hypot) }
     };
-    let rows = old.par_chunks_exact(dim).zip(new.par_chunks_exact(dim));
-    rows.with_min_len((1usize << 15).div_ceil(dim)).map(step).reduce(|| 0.0, f64::max)
+    let values = (1usize << 15).next_multiple_of(dim);
+    old.par_chunks(values).zip(new.par_chunks(values)).map(part).reduce(|| 0.0, f64::max)
 }
 
 impl<F: Float> PartialEq for Points<'_, F> {

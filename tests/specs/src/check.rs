@@ -87,6 +87,7 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
 }
 
 /// Whole numbers must be met exactly, and others to the digits that `F` has or that a case shows.
+/// Around 0.0 those are decimal places.
 fn is_close<F: Float>(found: &Json, expected: &Json) -> bool {
     match (found, expected) {
         (Json::Array(found), Json::Array(expected)) => {
@@ -100,7 +101,8 @@ fn is_close<F: Float>(found: &Json, expected: &Json) -> bool {
                 _ => 1e-9,
             };
             let (found, expected) = (found.as_f64().unwrap(), expected.as_f64().unwrap());
-            (found - expected).abs() <= tolerance * expected.abs()
+            (found - expected).abs()
+                <= tolerance * if expected == 0.0 { 1.0 } else { expected.abs() }
         }
         _ => found == expected,
     }

@@ -127,6 +127,9 @@ impl Checker {
                 .for_each(|a| *a = a.operands.remove(0));
             ty = ty.with_rows(operator::shared_rows(&arguments)?);
         }
+        if function == Function::RigidFit {
+            operator::shared_rows(&arguments)?;
+        }
         Ok(Expr::new(Kind::Function(function), arguments, ty, span))
     }
 

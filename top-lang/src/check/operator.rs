@@ -62,8 +62,8 @@ pub fn require_condition(test: &Expr) -> Checked<()> {
 }
 
 pub fn apply(op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
-    if let Some((name, ty)) = without_arithmetic(op, &operands)? {
-        return Ok(Expr::new(Kind::Function(Function::Unsupported(name)), operands, ty, span));
+    if let Some((function, ty)) = without_arithmetic(op, &operands)? {
+        return Ok(Expr::new(Kind::Function(function), operands, ty, span));
     }
     let is_bool = |operand: &Expr| operand.ty.element() == Some(Element::Bool);
     let element = match op {
@@ -91,15 +91,14 @@ pub fn apply(op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
 }
 
 /// The operators on transforms and strings.
-fn without_arithmetic(op: Op, operands: &[Expr]) -> Checked<Option<(&'static str, Type)>> {
+fn without_arithmetic(op: Op, operands: &[Expr]) -> Checked<Option<(Function, Type)>> {
     let [left, right] = operands else { return Ok(None) };
     Ok(match (op, &left.ty, &right.ty) {
-        (Op::Mul, Type::Transform, Type::Transform | Type::Points(_)) => {
-            Some(("transform *", right.ty.clone()))
-        }
+        (Op::Mul, Type::Transform, Type::Transform) => Some((Function::Compose, Type::Transform)),
+        (Op::Mul, Type::Transform, Type::Points(_)) => Some((Function::Apply, right.ty.clone())),
         (Op::Eq | Op::Ne, Type::Items(Items::Strings, _), Type::Items(Items::Strings, _)) => {
             let name = if op == Op::Eq { "strings ==" } else { "strings !=" };
-            Some((name, broadcast(operands, Element::Bool)?))
+            Some((Function::Unsupported(name), broadcast(operands, Element::Bool)?))
         }
         _ => None,
     })

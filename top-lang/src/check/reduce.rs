@@ -98,7 +98,11 @@ fn row_type(reduction: Reduction, values: &Expr, weights: &Expr) -> Checked<Type
         Argmin | Argmax => Type::INT,
         Sum if element != Element::Float => Type::Scalar(total),
         Sum | Mean | Median => values.ty.with_element(Element::Float),
-        Min | Max | Mode => values.ty.clone(),
+        Normal if !matches!(values.ty, Type::Points(_)) => {
+            let message = format!("expected points, found {}", values.ty);
+            return Err(Diagnostic::new(values.span, message));
+        }
+        Min | Max | Mode | Normal => values.ty.clone(),
     })
 }
 

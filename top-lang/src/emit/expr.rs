@@ -12,7 +12,8 @@ pub(super) fn copy_of_parameter(name: &Ident, ty: &Type) -> TokenStream {
     match ty {
         Type::Points(_) => quote!(#name.view().into_owned()),
         Type::Column(..) => quote!(#name.to_vec()),
-        _ => quote!(#name),
+        Type::Scalar(_) => quote!(#name),
+        _ => quote!(#name.clone()),
     }
 }
 
@@ -138,6 +139,23 @@ impl Emitter<'_> {
                 let (data, k, seed) = (self.borrow(data), self.value(k), self.value(seed));
                 let weights = optional(weights, |weights| self.array(weights));
                 quote!(array::kmeans_seeds(#data, #k, #seed, #weights)?)
+            }
+            (Function::Identity, [like]) => {
+                let like = self.place(like);
+                quote!(Transform::identity(#like.dim())?)
+            }
+            (Function::RigidFit, [from, onto, weights, normals]) => {
+                let (from, onto) = (self.array(from), self.array(onto));
+                let [weights, normals] = [weights, normals].map(|a| optional(a, |a| self.array(a)));
+                quote!(array::rigid_fit(#from, #onto, #weights, #normals)?)
+            }
+            (Function::Apply, [transform, points]) => {
+                let (transform, points) = (self.place(transform), self.borrow(points));
+                quote!(#transform.apply(#points)?)
+            }
+            (Function::Compose, [second, first]) => {
+                let (second, first) = (self.place(second), self.borrow(first));
+                quote!(#second.after(#first)?)
             }
             _ => unreachable!("{function:?} gives an array or is not supported"),
         }

@@ -152,6 +152,7 @@ impl Emitter<'_> {
             Type::Points(_) => quote!(#runtime::Points<'static, F>),
             Type::Pairs(_) => quote!(::std::sync::Arc<#runtime::Pairs<F>>),
             Type::Table(_) => quote!(#runtime::array::Table),
+            Type::Transform => quote!(#runtime::Transform),
             other => unreachable!("no supported problem returns {other}"),
         }
     }
@@ -161,6 +162,7 @@ impl Emitter<'_> {
         match ty {
             Type::Points(_) => quote!(&#runtime::Points<'_, F>),
             Type::Column(..) => quote!(&[F]),
+            Type::Transform => quote!(&#runtime::Transform),
             scalar => self.owned_type(scalar),
         }
     }

@@ -100,6 +100,7 @@ pub enum Reduction {
     Argmax,
     Median,
     Mode,
+    Normal,
 }
 
 /// Where the rows of a reduction come from.

@@ -25,6 +25,7 @@ mod rows;
 mod source;
 mod store;
 mod total;
+mod zipped;
 
 pub use formula::{dot, map, map_blocks};
 pub use library::{Rounds, int, kmeans_seeds, size};
@@ -33,6 +34,10 @@ pub use record::Table;
 pub use reduce::{Groups, Reduced, Reduction, reduce};
 pub use rows::{concat, filter, select, tie};
 pub use source::Element;
+pub(crate) use zipped::Zipped;
+
+pub use crate::rigid::rigid_fit;
+use std::borrow::Cow;
 
 use crate::{Error, PairBlock, Result, Totals, error::require};
 
@@ -64,14 +69,53 @@ enum Extent {
 /// The rows that are asked for.
 #[derive(Clone, Copy)]
 struct Block<'b> {
-    rows: &'b [usize],
+    rows: Rows<'b>,
     /// The pairs that the rows of a streamed array are positions in.
     pairs: Option<&'b PairBlock<'b>>,
+}
+
+#[derive(Clone, Copy)]
+enum Rows<'b> {
+    /// Consecutive rows, which stored arrays copy whole.
+    Run {
+        first: usize,
+        len: usize,
+    },
+    Picked(&'b [usize]),
+}
+
+impl<'b> Block<'b> {
+    fn run(first: usize, len: usize) -> Self {
+        Self { rows: Rows::Run { first, len }, pairs: None }
+    }
+
+    fn picked(rows: &'b [usize]) -> Self {
+        Self { rows: Rows::Picked(rows), pairs: None }
+    }
+
+    fn len(&self) -> usize {
+        match self.rows {
+            Rows::Run { len, .. } => len,
+            Rows::Picked(rows) => rows.len(),
+        }
+    }
+
+    fn row_numbers(&self) -> Cow<'b, [usize]> {
+        match self.rows {
+            Rows::Run { first, len } => (first..first + len).collect(),
+            Rows::Picked(rows) => rows.into(),
+        }
+    }
 }
 
 trait Source: Send + Sync {
     /// Writes the block's rows to `out`, one after another.
     fn fill(&self, block: Block, out: &mut [f64]) -> Result<()>;
+
+    /// The block's values as row numbers, if they are stored as such.
+    fn row_numbers(&self, _block: Block) -> Option<Vec<usize>> {
+        None
+    }
 
     /// The grouped totals, if the values are stored in a way that needs no copy for them.
     fn totals(&self, _groups: Option<&[u32]>, _count: usize) -> Option<Result<Totals>> {
@@ -97,11 +141,14 @@ impl<'a> Array<'a> {
 
     /// The block's rows at `width`, which repeats each value of a column along its row.
     fn load(&self, block: Block, width: usize) -> Result<Vec<f64>> {
-        let rows = block.rows.len();
+        let rows = block.len();
         let mut values = vec![0.0; rows * width];
         let own = self.shape.width();
         self.source.fill(block, &mut values[..rows * own])?;
-        if own < width {
+        if own < width && self.shape.extent == Extent::Repeated {
+            let value = values.first().copied().unwrap_or_default();
+            values.fill(value);
+        } else if own < width {
             for row in (0..rows).rev() {
                 let value = values[row];
                 values[row * width..][..width].fill(value);

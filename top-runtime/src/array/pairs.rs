@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::source::gather;
-use super::{Array, Block, Extent, Reduced, Reduction, Shape, map};
+use super::source::gather_rows;
+use super::{Array, Block, Extent, Reduced, Reduction, Rows, Shape, Source, map};
 use crate::{
     Error, Float, Kernel, PairBlock, Pairs, Points, Relation, Result, Totals, error::require,
 };
@@ -23,22 +23,17 @@ impl<'a> Array<'a> {
     /// Each pair's query row. Errors call the pairs `name`.
     pub fn queries<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
         let pairs = Arc::clone(pairs);
-        Self::new(Shape::of_pairs(name, &pairs), move |block, out| match pairs.per_query() {
-            Some(1) => gather(block, out, |row| row as f64),
-            Some(each) => gather(block, out, |row| (row / each) as f64),
-            None => {
-                let queries = pairs.query();
-                gather(block, out, |row| queries[row].into())
-            }
+        Self::of_row_numbers(Shape::of_pairs(name, &pairs), move |block| match block.rows {
+            Rows::Run { first, len } => pairs.queries_of(first..first + len),
+            Rows::Picked(rows) => pick(pairs.query(), Block::picked(rows)),
         })
     }
 
     /// Each pair's target row.
     pub fn targets<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
         let pairs = Arc::clone(pairs);
-        Self::new(Shape::of_pairs(name, &pairs), move |block, out| {
-            let targets = pairs.target();
-            gather(block, out, |row| targets[row].into())
+        Self::of_row_numbers(Shape::of_pairs(name, &pairs), move |block| {
+            pick(pairs.target(), block)
         })
     }
 
@@ -46,35 +41,62 @@ impl<'a> Array<'a> {
     pub fn distances<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
         let pairs = Arc::clone(pairs);
         Self::new(Shape::of_pairs(name, &pairs), move |block, out| {
-            let distances = pairs.distance();
-            gather(block, out, |row| distances[row].to_f64())
+            gather_rows(pairs.distance(), 1, block, out)
         })
     }
 
     /// The query row of each pair that passes through [`reduce_pairs`].
     pub fn streamed_queries() -> Self {
-        Self::streamed(|pairs, row| pairs.query[row].into())
+        Self::of_row_numbers(Shape::streamed(None), |block| pick(passing(block).query, block))
     }
 
     /// The target row of each pair that passes through [`reduce_pairs`].
     pub fn streamed_targets() -> Self {
-        Self::streamed(|pairs, row| pairs.target[row].into())
+        Self::of_row_numbers(Shape::streamed(None), |block| pick(passing(block).target, block))
     }
 
     /// The distance of each pair that passes through [`reduce_pairs`].
     pub fn streamed_distances() -> Self {
-        Self::streamed(|pairs, row| pairs.distance[row])
+        Self::new(Shape::streamed(None), |block, out| {
+            gather_rows(passing(block).distance, 1, block, out)
+        })
     }
 
-    fn streamed(field: impl Fn(&PairBlock, usize) -> f64 + Send + Sync + 'a) -> Self {
-        Self::new(Shape::new("the pairs", Extent::Streamed, None), move |block, out| {
-            let pairs = block.pairs.expect("only `reduce_pairs` computes a streamed array");
-            gather(block, out, |row| field(pairs, row))
-        })
+    fn of_row_numbers(shape: Shape, rows: impl Fn(Block) -> Vec<usize> + Send + Sync + 'a) -> Self {
+        Self { shape, source: Box::new(RowNumbers(rows)) }
     }
 }
 
+/// A column of row numbers, which picks rows without passing through floats.
+struct RowNumbers<R>(R);
+
+impl<R: Fn(Block) -> Vec<usize> + Send + Sync> Source for RowNumbers<R> {
+    fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
+        out.iter_mut().zip(self.0(block)).for_each(|(out, row)| *out = f64::from(row as u32));
+        Ok(())
+    }
+
+    fn row_numbers(&self, block: Block) -> Option<Vec<usize>> {
+        Some(self.0(block))
+    }
+}
+
+fn pick(numbers: &[u32], block: Block) -> Vec<usize> {
+    match block.rows {
+        Rows::Run { first, len } => numbers[first..][..len].iter().map(|&n| n as usize).collect(),
+        Rows::Picked(rows) => rows.iter().map(|&row| numbers[row] as usize).collect(),
+    }
+}
+
+fn passing<'b>(block: Block<'b>) -> &'b PairBlock<'b> {
+    block.pairs.expect("only `reduce_pairs` computes a streamed array")
+}
+
 impl Shape {
+    fn streamed(dim: Option<usize>) -> Self {
+        Self::new("the pairs", Extent::Streamed, dim)
+    }
+
     fn of_pairs<F: Float>(name: &str, pairs: &Pairs<F>) -> Self {
         Self::new(name, Extent::Rows(pairs.len()), None)
     }
@@ -182,13 +204,13 @@ impl<'a, F: Float> PairSums<'a, F> {
         let is_streamed = |term: &Array| !matches!(term.shape.extent, Extent::Rows(_));
         require!(terms.iter().all(is_streamed), "`reduce_pairs` needs values over streamed pairs");
         let width = terms.iter().map(|term| term.shape.width()).sum();
-        let (positions, failure) = (Vec::from_iter(0..PairBlock::MAX), OnceLock::new());
+        let failure = OnceLock::new();
         let sums = self.relation.sum_by_query(width, |pairs, out| {
             let mut pairs = *pairs;
             if self.per == Per::Target {
                 std::mem::swap(&mut pairs.query, &mut pairs.target);
             }
-            let block = Block { rows: &positions[..pairs.query.len()], pairs: Some(&pairs) };
+            let block = Block { pairs: Some(&pairs), ..Block::run(0, pairs.query.len()) };
             if let Err(error) = fill_by_coordinate(terms, block, out) {
                 failure.get_or_init(|| error);
             }
@@ -203,7 +225,7 @@ impl<'a, F: Float> PairSums<'a, F> {
 
 /// Writes all of the block's values of one coordinate, then those of the next.
 fn fill_by_coordinate(terms: &[Array], block: Block, out: &mut [f64]) -> Result<()> {
-    let mut coordinates = out.chunks_exact_mut(block.rows.len().max(1));
+    let mut coordinates = out.chunks_exact_mut(block.len().max(1));
     for term in terms {
         let width = term.shape.width();
         let values = term.load(block, width)?;

@@ -1,7 +1,7 @@
 //! Reductions over rows, and what becomes of empty groups.
 
 use super::{Array, Block, Extent, Shape, order, size, store::require_room, total::total};
-use crate::{Error, Report, Result, Totals, error::require};
+use crate::{Error, Report, Result, Totals, error::require, rigid::group_normals};
 
 /// What a reduction computes for each group. Rows of weight 0 take no part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,8 @@ pub enum Reduction {
     Median,
     /// The value of a column with the most weight, and the least of those that tie.
     Mode,
+    /// The unit normal of the plane that best fits some points, or zero if they fix none.
+    Normal,
 }
 
 /// Which rows are reduced together.
@@ -77,6 +79,14 @@ pub fn reduce(
         ),
         (Reduction::Sum | Reduction::Mean, ..) => {
             Reduced::of_totals(reduction, shape, &totals(values, by, count, weights)?)
+        }
+        (Reduction::Normal, ..) => {
+            let (points, width) = (values.into_column()?, shape.width());
+            let rows = points.chunks_exact(width).enumerate().map(|(row, point)| {
+                (by.map_or(0, |by| by[row] as usize), point, weights.map_or(1.0, |all| all[row]))
+            });
+            let (normals, empty) = group_normals(rows, width, count)?;
+            Ok(Reduced::new(shape, normals, empty))
         }
         _ => {
             let rows =
@@ -172,7 +182,7 @@ impl Reduced {
             }
             fallback.shape.require_dim_of(&self.shape)?;
             let width = self.shape.width();
-            let rows = fallback.load(Block { rows: &self.empty, pairs: None }, width)?;
+            let rows = fallback.load(Block::picked(&self.empty), width)?;
             for (group, row) in self.empty.drain(..).zip(rows.chunks_exact(width)) {
                 self.values[group * width..][..width].copy_from_slice(row);
             }

@@ -1,6 +1,6 @@
 //! Picking and joining rows.
 
-use super::{Array, Block, Extent, Shape};
+use super::{Array, Block, Extent, Shape, store::first_unfit};
 use crate::{Error, Result};
 
 /// The row of `array` for each row number in `rows`.
@@ -10,15 +10,21 @@ pub fn select<'a>(array: Array<'a>, rows: Array<'a>) -> Result<Array<'a>> {
         if rows.shape.extent == Extent::Repeated { &array.shape.name } else { &rows.shape.name };
     let shape = Shape::new(name, rows.shape.extent, array.shape.dim);
     Ok(Array::new(shape, move |block, out| {
-        let rows = rows.load(block, 1)?;
-        if let Some(row) = rows.iter().find(|row| !(0.0..count as f64).contains(row)) {
+        let missing = |row: f64| {
             let name = &array.shape.name;
-            return Err(Error::Invalid(format!(
-                "there is no row {row} in `{name}`, which has {count} rows"
-            )));
-        }
-        let rows: Vec<_> = rows.into_iter().map(|row| row as usize).collect();
-        array.source.fill(Block { rows: &rows, pairs: None }, out)
+            Error::Invalid(format!("there is no row {row} in `{name}`, which has {count} rows"))
+        };
+        let rows = match rows.source.row_numbers(block) {
+            Some(rows) if first_unfit(&rows, |row| row < count).is_none() => rows,
+            _ => {
+                let rows = rows.load(block, 1)?;
+                if let Some(row) = first_unfit(&rows, |row| (0.0..count as f64).contains(&row)) {
+                    return Err(missing(row));
+                }
+                rows.into_iter().map(|row| row as usize).collect()
+            }
+        };
+        array.source.fill(Block::picked(&rows), out)
     }))
 }
 
@@ -51,11 +57,11 @@ pub fn concat<'a>(parts: impl IntoIterator<Item = Array<'a>>) -> Result<Array<'a
     let width = shape.width();
     Ok(Array::new(shape, move |block, mut out| {
         let part_of = |row: &usize| starts.partition_point(|start| start <= row) - 1;
-        for run in block.rows.chunk_by(|a, b| part_of(a) == part_of(b)) {
+        for run in block.row_numbers().chunk_by(|a, b| part_of(a) == part_of(b)) {
             let part = part_of(&run[0]);
             let rows: Vec<_> = run.iter().map(|row| row - starts[part]).collect();
             let (filled, rest) = out.split_at_mut(run.len() * width);
-            filled.copy_from_slice(&parts[part].load(Block { rows: &rows, pairs: None }, width)?);
+            filled.copy_from_slice(&parts[part].load(Block::picked(&rows), width)?);
             out = rest;
         }
         Ok(())

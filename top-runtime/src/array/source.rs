@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use super::{Array, Block, Extent, Shape, Source};
+use super::{Array, Block, Extent, Rows, Shape, Source};
 use crate::{Float, Points, Result, Totals};
 
 /// The largest int of the language. Arithmetic runs on `f64`, which holds every integer up to it.
@@ -60,24 +60,36 @@ impl Element for bool {
 
 /// Writes `value(row)` for each of the block's rows.
 pub(super) fn gather(block: Block, out: &mut [f64], value: impl Fn(usize) -> f64) -> Result<()> {
-    out.iter_mut().zip(block.rows).for_each(|(out, &row)| *out = value(row));
+    match block.rows {
+        Rows::Run { first, .. } => out.iter_mut().zip(first..).for_each(|(o, row)| *o = value(row)),
+        Rows::Picked(rows) => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = value(row)),
+    }
     Ok(())
 }
 
 /// Copies the block's rows out of `values`, which has `width` values in a row.
-fn gather_rows<T: Element>(
+pub(super) fn gather_rows<T: Element>(
     values: &[T],
     width: usize,
     block: Block,
     out: &mut [f64],
 ) -> Result<()> {
-    if width == 1 {
-        return gather(block, out, |row| values[row].to_number());
+    #[inline(always)]
+    fn copy<T: Element>(values: &[T], out: &mut [f64]) {
+        out.iter_mut().zip(values).for_each(|(out, value)| *out = value.to_number());
     }
-    for (out, &row) in out.chunks_exact_mut(width).zip(block.rows) {
-        out.iter_mut()
-            .zip(&values[row * width..])
-            .for_each(|(out, value)| *out = value.to_number());
+    #[inline(always)]
+    fn pick<T: Element>(values: &[T], width: usize, rows: &[usize], out: &mut [f64]) {
+        for (out, &row) in out.chunks_exact_mut(width).zip(rows) {
+            copy(&values[row * width..][..width], out);
+        }
+    }
+    match (block.rows, width) {
+        (Rows::Run { first, len }, _) => copy(&values[first * width..][..len * width], out),
+        (Rows::Picked(rows), 1) => pick(values, 1, rows, out),
+        (Rows::Picked(rows), 2) => pick(values, 2, rows, out),
+        (Rows::Picked(rows), 3) => pick(values, 3, rows, out),
+        (Rows::Picked(rows), _) => pick(values, width, rows, out),
     }
     Ok(())
 }
@@ -133,7 +145,7 @@ impl<'a> Array<'a> {
         let shape = Shape { extent: Extent::Repeated, ..self.shape.clone() };
         let width = shape.width();
         Self::new(shape, move |_, out| {
-            let row = self.load(Block { rows: &[0], pairs: None }, width)?;
+            let row = self.load(Block::run(0, 1), width)?;
             out.chunks_exact_mut(width).for_each(|out| out.copy_from_slice(&row));
             Ok(())
         })

@@ -23,6 +23,12 @@ pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
     Ok(())
 }
 
+/// The first value that does not fit. The usual case, none, takes a loop with no branch.
+pub(super) fn first_unfit<T: Copy>(values: &[T], fits: impl Fn(T) -> bool) -> Option<T> {
+    let all_fit = values.iter().fold(true, |all, &value| all & fits(value));
+    if all_fit { None } else { values.iter().copied().find(|&value| !fits(value)) }
+}
+
 impl Shape {
     pub(super) fn unfit(&self, value: f64, range: &str) -> Error {
         Error::Invalid(format!(
@@ -63,10 +69,8 @@ impl Array<'_> {
         let block_rows = BLOCK_VALUES.div_ceil(width);
         let mut stored = vec![T::default(); rows * width];
         let store_block = |block: usize, out: &mut [T]| {
-            let first = block * block_rows;
-            let rows: Vec<_> = (first..first + out.len() / width).collect();
-            let values = self.load(Block { rows: &rows, pairs: None }, width)?;
-            if let Some(&value) = values.iter().find(|&&value| convert(value).is_none()) {
+            let values = self.load(Block::run(block * block_rows, out.len() / width), width)?;
+            if let Some(value) = first_unfit(&values, |value| convert(value).is_some()) {
                 return Err(unfit(value));
             }
             out.iter_mut()

@@ -16,8 +16,7 @@ const LANES: usize = 8;
 pub(super) fn total(column: &Array) -> Result<f64> {
     let rows = column.shape.rows()?;
     let parts_of = |first: usize| {
-        let rows: Vec<_> = (first..rows.min(first + BLOCK_VALUES)).collect();
-        column.load(Block { rows: &rows, pairs: None }, 1).map(condense)
+        column.load(Block::run(first, BLOCK_VALUES.min(rows - first)), 1).map(condense)
     };
     let firsts = (0..rows).into_par_iter().step_by(BLOCK_VALUES).with_min_len(BLOCKS_PER_TASK);
     let parts =
