@@ -43,51 +43,50 @@ pub fn tile_group_size(targets: usize, dim: usize) -> usize {
 /// The searches that a loop is assumed to make, over which it spreads what it keeps.
 pub const EXPECTED_SEARCHES: f64 = 20.0;
 /// The share of a job's estimated work that trial descents may use.
-pub const TRIAL_SHARE: f64 = 0.06;
+pub const TRIAL_SHARE: f64 = 0.1;
 /// The targets of the first trial descent.
 pub const FIRST_TRIAL: usize = 384;
+/// A trial scales `k` down with the targets, but not below this.
+pub const LEAST_TRIAL_K: usize = 8;
 /// The tiles of 16 queries that a trial descent searches.
 pub const SAMPLED_TILES: usize = 4;
 /// The queries that twins are judged by.
 pub const SAMPLED_QUERIES: usize = 8;
 
-/// Nanoseconds of one AVX2 core for each step of each kernel, in `f32`. Only their ratios matter.
+/// Nanoseconds of one AVX2 core for each step of each kernel, in `f32`: a least-squares fit to the
+/// times of 600 random shapes of noise and blobs. A pair is a fixed part and a part for each
+/// coordinate. Only their ratios matter.
 pub mod rates {
-    /// A lane of a scan, and each of its coordinates.
-    pub const PAIR: f64 = 0.07;
-    pub const COORDINATE: f64 = 0.028;
-    /// A reference distance, and each of its coordinates.
-    pub const REFERENCE: f64 = 15.0;
-    pub const REFERENCE_COORDINATE: f64 = 0.17;
-    /// Loading a query into a tile and handing on its result.
-    pub const QUERY: f64 = 15.0;
-    /// A pair that enters a network, and each slot that it passes; a pair that enters a list.
-    pub const OFFER: f64 = 5.0;
-    pub const SLOT: f64 = 0.5;
-    pub const LIST_OFFER: f64 = 20.0;
-    /// A hierarchy, each value in it, and each level that a value passes.
-    pub const BUILD: f64 = 20_000.0;
-    pub const BUILD_VALUE: f64 = 3.0;
-    pub const BUILD_LEVEL: f64 = 0.35;
-    /// A tile's decision at a box.
-    pub const BOX: f64 = 6.0;
-    /// A grid, for each dimension; a twin, and each of its coordinates.
-    pub const FRAME: f64 = 800.0;
-    pub const ROUND: f64 = 45.0;
-    pub const ROUND_COORDINATE: f64 = 0.6;
-    /// A twin distance, and each of its coordinates.
-    pub const TWIN_PAIR: f64 = 0.1;
-    pub const TWIN_COORDINATE: f64 = 0.0065;
-    /// A shortlist, and each candidate that it is offered.
-    pub const TWIN_QUERY: f64 = 300.0;
-    pub const TWIN_OFFER: f64 = 25.0;
-    /// The share of a first search's work that an average search with ghosts repeats.
-    pub const GHOST_SHARE: f64 = 0.4;
-    /// In the tile ghost kernel: a query, a lane's ranking of a target, and a gap.
-    pub const GHOST_QUERY: f64 = 4.0;
-    pub const GHOST_PAIR: f64 = 0.3;
-    pub const GAP: f64 = 0.4;
-    /// In the twin ghost kernel: a query, and each panel that it is measured against.
-    pub const TWIN_GHOST_QUERY: f64 = 60.0;
-    pub const PANEL: f64 = 10.0;
+    /// A lane of the dense plan, of a descent's scan, and at a box.
+    pub const DENSE_PAIR: [f64; 2] = [0.09, 0.032];
+    pub const SCANNED_PAIR: [f64; 2] = [0.2, 0.032];
+    pub const BOX: [f64; 2] = [0.34, 0.11];
+    /// A pair that enters a network, and each slot that it passes.
+    pub const NETWORK_OFFER: [f64; 2] = [6.0, 0.17];
+    /// A pair that enters a list, and each level of the list's final sort.
+    pub const LIST_OFFER: f64 = 29.0;
+    pub const SORT: f64 = 1.5;
+    /// The share of those offers that a descent makes, since it meets near targets first.
+    pub const NEAR_FIRST: f64 = 0.55;
+    /// The reference distance of an offer, in many dimensions.
+    pub const REFINE: [f64; 2] = [7.3, 0.083];
+    /// A hierarchy; each of its values; each level that a value passes.
+    pub const BUILD: [f64; 3] = [25_000.0, 2.7, 0.77];
+    /// A grid; a target's twin; a query's twin and shortlist; a twin distance.
+    pub const FRAME: [f64; 2] = [10_000.0, 900.0];
+    pub const TWIN_TARGET: [f64; 2] = [88.0, 1.9];
+    pub const TWIN_QUERY: [f64; 2] = [670.0, 0.2];
+    pub const TWIN_PAIR: [f64; 2] = [0.18, 0.0083];
+    /// A candidate in a shortlist, and each coordinate of its reference distance in few and in many dimensions.
+    pub const TWIN_OFFER: f64 = 10.0;
+    pub const DOUBT: [f64; 2] = [1.2, 0.13];
+    /// In an average search of the tile ghost kernel: a query, and a target that a descent would visit.
+    pub const TILE_GHOST_QUERY: [f64; 2] = [5.1, 0.87];
+    pub const TILE_GHOST_PAIR: [f64; 2] = [0.13, 0.017];
+    pub const GAP: f64 = 0.04;
+    /// Likewise for the twin ghost kernel, and a doubt that a twin scan would have.
+    pub const TWIN_GHOST_QUERY: [f64; 2] = [36.0, 0.15];
+    pub const TWIN_GHOST_PAIR: [f64; 2] = [0.36, 0.0058];
+    pub const TWIN_GHOST_DOUBT: [f64; 2] = [12.0, 0.03];
+    pub const PANEL: f64 = 1.6;
 }

@@ -8,8 +8,7 @@ use super::{
 };
 use crate::{
     Bytes,
-    simd::MAX_LANES,
-    tuning::{EXPECTED_SEARCHES, FIRST_TRIAL, SAMPLED_TILES, TRIAL_SHARE},
+    tuning::{EXPECTED_SEARCHES, FIRST_TRIAL, TRIAL_SHARE},
     twins,
 };
 
@@ -31,7 +30,7 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
         Hierarchy => costs.descent(visits),
         Twins => costs.twin_scan(doubts),
         TileGhost => costs.tile_ghost(visits, plan.landmarks.top as f64),
-        TwinGhost => costs.twin_ghost(doubts),
+        TwinGhost => costs.twin_ghost(visits, doubts),
         _ => costs.dense(),
     };
     let cheapest = |among: &[Definition], visits, doubts| {
@@ -45,17 +44,22 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
     if let Some(sample) = sample {
         if cheapest(&twinned, visits, doubts) < costs.dense().min(cheapest(&boxed, visits, doubts))
         {
-            doubts = sample.twin_doubts((shape.queries / 4).clamp(64, 1024));
+            doubts = sample.twin_doubts((shape.queries * shape.targets / 4000).clamp(64, 1024));
         }
-        let rival = costs.dense().min(cheapest(&twinned, visits, doubts));
-        let hopeful = cheapest(&boxed, Visits { targets: 32.0, boxes: 16.0 }, doubts) < rival;
-        if hopeful {
-            let allowance = TRIAL_SHARE
-                * rival
-                * if category == Category::Fixed { 1.0 } else { EXPECTED_SEARCHES };
-            visits = try_descents(shape, &costs, sample, allowance, visits, |visits| {
-                cheapest(&boxed, visits, doubts) < rival
-            });
+        let rival = |visits: Visits| costs.dense().min(cheapest(&twinned, visits, doubts));
+        let win = |visits| cheapest(&boxed, visits, doubts) < rival(visits);
+        let least = 32f64.max(2.0 * shape.k().unwrap_or(0) as f64).min(visits.targets);
+        if win(Visits { targets: least, boxes: 16.0 }) {
+            let searches = if category == Category::Fixed { 1.0 } else { EXPECTED_SEARCHES };
+            visits = try_descents(
+                shape,
+                &costs,
+                sample,
+                TRIAL_SHARE * searches * rival(visits),
+                visits,
+                win,
+            );
+            visits.targets = visits.targets.max(least);
         }
     }
 
@@ -100,11 +104,10 @@ fn try_descents(
     win: impl Fn(Visits) -> bool,
 ) -> Visits {
     let (mut estimate, mut last) = (worst, None::<(usize, Visits)>);
-    let mut size = FIRST_TRIAL.max(8 * shape.k().unwrap_or(0)).min(shape.targets);
+    let mut size = FIRST_TRIAL.min(shape.targets);
     while !win(estimate) {
         let visited = last.map_or(size as f64, |(_, visits)| 4.0 * visits.targets);
-        allowance -=
-            costs.trial(size as f64, (SAMPLED_TILES * MAX_LANES) as f64 * visited / size as f64);
+        allowance -= costs.trial(size as f64, visited);
         if allowance < 0.0 || last.is_some_and(|(tried, _)| tried == size) {
             break;
         }

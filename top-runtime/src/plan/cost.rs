@@ -1,10 +1,13 @@
 //! Estimates of each kernel's work, in nanoseconds of one core. They come from counts alone.
 
-use super::{Category, Shape, sample::Visits};
+use super::{
+    Category, Shape,
+    sample::{Visits, trial_k},
+};
 use crate::{
     euclidean::NARROW,
-    simd::{instruction_set, width},
-    tuning::{DENSE_TILES_FROM, EXPECTED_SEARCHES, NETWORK_MAX_K, rates},
+    simd::{MAX_LANES, instruction_set, width},
+    tuning::{DENSE_TILES_FROM, EXPECTED_SEARCHES, NETWORK_MAX_K, SAMPLED_TILES, rates},
     twins::panel_width,
 };
 
@@ -49,72 +52,74 @@ impl Costs {
         }
     }
 
-    /// One lane of a scan.
-    fn pair(&self) -> f64 {
-        (rates::PAIR + rates::COORDINATE * self.dim) / self.speed
+    /// A rate at this dimension.
+    fn of(&self, [fixed, each]: [f64; 2]) -> f64 {
+        fixed + each * self.dim
     }
 
-    /// One reference distance, to a target anywhere in memory.
-    fn reference(&self) -> f64 {
-        rates::REFERENCE
-            + rates::REFERENCE_COORDINATE * self.dim / self.speed.min(1.0)
-                * if self.dim > NARROW as f64 { 1.0 } else { 4.0 }
-    }
-
-    /// Keeping one query's best, when `offers` targets beat those before them.
-    fn keeping(&self, offers: f64) -> f64 {
-        let offer = if self.k <= NETWORK_MAX_K as f64 {
-            rates::OFFER + rates::SLOT * self.k
-        } else {
-            rates::LIST_OFFER
+    /// Keeping the best `k` of `seen` targets, for one query.
+    fn keeping(&self, k: f64, seen: f64, near_first: bool) -> f64 {
+        // In random order, this many beat the `k`-th best before them.
+        let later = k * (seen / k).max(1.0).ln();
+        let share = if near_first { rates::NEAR_FIRST } else { 1.0 };
+        let ranking = match k <= NETWORK_MAX_K as f64 {
+            true => {
+                share * (k + later) * (rates::NETWORK_OFFER[0] + rates::NETWORK_OFFER[1] * k)
+                    / self.speed
+            }
+            false => share * later * rates::LIST_OFFER + self.sorting(k),
         };
-        let refine = if self.dim > NARROW as f64 { self.reference() / 2.0 } else { 0.0 };
-        rates::QUERY + offers * (offer + refine)
+        ranking
+            + if self.dim > NARROW as f64 {
+                (k + later) * self.of(rates::REFINE) / self.speed.min(1.0)
+            } else {
+                0.0
+            }
     }
 
-    /// How many of `seen` targets in no particular order beat those before them.
-    fn records(&self, seen: f64) -> f64 {
-        self.k * (1.0 + (seen / self.k).max(1.0).ln())
+    fn sorting(&self, k: f64) -> f64 {
+        rates::SORT * k * k.log2() / self.speed.min(1.0).sqrt()
     }
 
     pub fn dense(&self) -> f64 {
-        let padded = if self.queries < DENSE_TILES_FROM as f64 {
-            2.0 * self.queries
-        } else {
-            (self.queries / self.lanes).ceil() * self.lanes
-        };
-        padded * self.targets * self.pair()
-            + self.queries * self.keeping(self.records(self.targets))
+        let lone = self.queries < DENSE_TILES_FROM as f64;
+        let lanes =
+            if lone { 2.0 * self.queries } else { (self.queries / self.lanes).ceil() * self.lanes };
+        lanes * self.targets * self.of(rates::DENSE_PAIR) / self.speed
+            + self.queries * self.keeping(self.k, self.targets, false)
     }
 
     /// Building a hierarchy over `len` points.
-    pub fn building(&self, len: f64) -> f64 {
-        let levels = (len / 8.0).max(2.0).log2();
-        rates::BUILD
-            + len * (self.dim + 2.0) * (rates::BUILD_VALUE + rates::BUILD_LEVEL * levels)
-                / self.speed.min(1.0)
+    fn building(&self, len: f64) -> f64 {
+        let ([fixed, value, level], levels) = (rates::BUILD, (len / 8.0).max(2.0).log2());
+        fixed + len * (self.dim + 2.0) * (value + level * levels) / self.speed.min(1.0)
     }
 
-    /// A descent with `visits`; with none, a floor for any.
+    fn walking(&self, k: f64, visits: Visits) -> f64 {
+        let scans =
+            visits.targets * self.of(rates::SCANNED_PAIR) + visits.boxes * self.of(rates::BOX);
+        scans / self.speed + self.keeping(k, visits.targets, true)
+    }
+
     pub fn descent(&self, visits: Visits) -> f64 {
         let queries =
             if self.self_join { 0.0 } else { self.renewed[0] * self.building(self.queries) };
-        let walk = visits.targets * self.pair()
-            + visits.boxes * (rates::BOX / self.lanes + 3.0 * self.pair());
         queries
             + self.renewed[1] * self.building(self.targets)
-            + self.queries * (walk + self.keeping(self.records(visits.targets) / 2.0))
+            + self.queries * self.walking(self.k, visits)
     }
 
-    /// A trial descent among `targets` targets, at worst.
-    pub fn trial(&self, targets: f64, queries: f64) -> f64 {
+    /// A trial descent among `targets` targets, of which each query visits `visited`.
+    pub fn trial(&self, targets: f64, visited: f64) -> f64 {
+        let queries = (SAMPLED_TILES * MAX_LANES) as f64;
         let own = if self.self_join {
             0.0
         } else {
-            self.building(targets * (self.queries / self.targets).min(1.0))
+            self.building(queries.max(targets * (self.queries / self.targets).min(1.0)))
         };
+        let k = trial_k(self.k as usize, targets / self.targets) as f64;
         own + self.building(targets)
-            + queries * (targets * self.pair() + self.keeping(self.records(targets)))
+            + queries * self.walking(k, Visits { targets: visited, boxes: visited / 8.0 })
     }
 
     /// What a descent visits in uniform noise, where it does worst.
@@ -126,43 +131,43 @@ impl Costs {
         Visits { targets, boxes: targets / 8.0 + 2.0 * (self.targets / 16.0).max(1.0).log2() }
     }
 
-    fn twin_pair(&self) -> f64 {
-        (rates::TWIN_PAIR + rates::TWIN_COORDINATE * self.dim) / self.twin_speed
-    }
-
     fn rounding(&self) -> f64 {
-        let each = rates::ROUND + rates::ROUND_COORDINATE * self.dim;
-        rates::FRAME * (self.dim + 16.0)
-            + each * (self.renewed[0] * self.queries + 1.5 * self.renewed[1] * self.targets)
+        self.renewed[0].max(self.renewed[1]) * self.of(rates::FRAME)
+            + self.renewed[1] * self.targets * self.of(rates::TWIN_TARGET)
     }
 
     /// A twin scan that leaves `doubts` targets open for each query.
     pub fn twin_scan(&self, doubts: f64) -> f64 {
-        let offers = (doubts.max(self.k) / self.k * self.records(self.targets)).min(self.targets);
-        let query = rates::TWIN_QUERY
-            + self.targets * self.twin_pair()
-            + offers * rates::TWIN_OFFER
-            + doubts * self.reference();
-        self.rounding() + self.queries * query
+        let doubts = doubts.clamp(1.0, self.targets);
+        let offers = (doubts * (self.targets / doubts).ln_1p()).min(self.targets);
+        let doubt = self.dim
+            * if self.dim > NARROW as f64 {
+                rates::DOUBT[1] / self.speed.min(1.0)
+            } else {
+                rates::DOUBT[0]
+            };
+        let scan =
+            self.targets * self.of(rates::TWIN_PAIR) / self.twin_speed + offers * rates::TWIN_OFFER;
+        self.rounding()
+            + self.queries
+                * (self.of(rates::TWIN_QUERY) + scan + doubts * doubt + 2.5 * self.sorting(self.k))
     }
 
     /// An average search of the tile ghost kernel, given what a descent would visit.
     pub fn tile_ghost(&self, visits: Visits, groups: f64) -> f64 {
-        let scanned = rates::GHOST_SHARE * visits.targets * (self.pair() + rates::GHOST_PAIR);
-        self.renewed[0] * self.building(self.queries)
-            + self.queries
-                * (scanned + rates::GHOST_QUERY + rates::GAP * groups / self.lanes / self.speed)
+        let query = self.of(rates::TILE_GHOST_QUERY)
+            + visits.targets * self.of(rates::TILE_GHOST_PAIR)
+            + groups * rates::GAP;
+        self.queries * query / self.speed
     }
 
-    /// An average search of the twin ghost kernel.
-    pub fn twin_ghost(&self, doubts: f64) -> f64 {
-        let panels = (self.targets / panel_width() as f64).ceil();
-        let scanned =
-            rates::GHOST_SHARE * panels * (panel_width() as f64 * self.twin_pair() + rates::PANEL);
-        self.rounding()
-            + self.queries
-                * (scanned
-                    + rates::TWIN_GHOST_QUERY
-                    + rates::GHOST_SHARE * (doubts - 1.0).max(0.0) * self.reference())
+    /// An average search of the twin ghost kernel. Its bounds rule out about as much as boxes do.
+    pub fn twin_ghost(&self, visits: Visits, doubts: f64) -> f64 {
+        let scan = visits.targets * self.of(rates::TWIN_GHOST_PAIR) / self.twin_speed.sqrt();
+        let panels = (self.targets / panel_width() as f64).ceil() * rates::PANEL;
+        let doubts =
+            (doubts - 1.0).max(0.0) * self.of(rates::TWIN_GHOST_DOUBT) / self.speed.min(1.0);
+        self.of(rates::FRAME) / EXPECTED_SEARCHES
+            + self.queries * (self.of(rates::TWIN_GHOST_QUERY) + scan + panels + doubts)
     }
 }

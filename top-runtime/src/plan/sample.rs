@@ -6,7 +6,7 @@ use crate::{
     kernels::{Descent, descend},
     search::{Goal, Job},
     simd::{MAX_LANES, Real, dispatch},
-    tuning::{SAMPLED_QUERIES, SAMPLED_TILES},
+    tuning::{LEAST_TRIAL_K, SAMPLED_QUERIES, SAMPLED_TILES},
     twins::Frame,
 };
 
@@ -23,6 +23,11 @@ pub trait Sample {
 
     /// How many targets a query's twin cannot tell from those that it wants, judged by `targets` of them.
     fn twin_doubts(&self, targets: usize) -> f64;
+}
+
+/// The `k` that reaches about as far among a `share` of the targets as `k` does among all.
+pub fn trial_k(k: usize, share: f64) -> usize {
+    ((k as f64 * share) as usize).max(LEAST_TRIAL_K).min(k)
 }
 
 /// One row from each of `count` equal stretches of `set`.
@@ -57,7 +62,12 @@ impl<F: Real> Sample for Job<'_, F> {
             .clamp(SAMPLED_TILES * MAX_LANES / 2, targets.len().max(256));
         let queries =
             if self.is_self_join() { targets.view() } else { subset(self.queries, share, 2) };
-        let goal = Goal { k: self.goal.k.map(|k| k.min(targets.len())), ..self.goal };
+        let goal = Goal {
+            k: self.goal.k.map(|k| {
+                trial_k(k, targets.len() as f64 / self.targets.len() as f64).min(targets.len())
+            }),
+            ..self.goal
+        };
         let job = Job {
             queries: &queries,
             targets: &targets,
