@@ -68,6 +68,14 @@ impl<T: Plain> Buffer<T> {
         buffer
     }
 
+    /// Keeps the first `kept` values, and all the memory.
+    pub fn truncate(&mut self, kept: usize) {
+        match self {
+            Self::Heap(values) => values.truncate(kept),
+            Self::Mapped { len, .. } => *len = kept.min(*len),
+        }
+    }
+
     /// The same memory as atomics of the same size, so that threads can fill it in any order.
     pub fn shared<A: FromBytes + IntoBytes>(&mut self) -> &[A] {
         const { assert!(size_of::<A>() == size_of::<T>()) };

@@ -106,6 +106,7 @@ macro_rules! unrolled {
         }
     };
 }
+pub(crate) use unrolled;
 
 /// The squared distances from each lane's query to the first `N` of `points`.
 #[inline(always)]

@@ -170,7 +170,15 @@ impl<'a, F: Float> Points<'a, F> {
     /// The coordinates of `rows`, in that order.
     pub(crate) fn gather(&self, rows: &[u32]) -> Vec<F> {
         let mut values = Vec::with_capacity(rows.len() * self.dim);
-        rows.iter().for_each(|&row| values.extend_from_slice(self.row(row as usize)));
+        match self.dim {
+            2 => rows.iter().for_each(|&row| {
+                values.extend_from_slice(&self.values.as_chunks::<2>().0[row as usize])
+            }),
+            3 => rows.iter().for_each(|&row| {
+                values.extend_from_slice(&self.values.as_chunks::<3>().0[row as usize])
+            }),
+            _ => rows.iter().for_each(|&row| values.extend_from_slice(self.row(row as usize))),
+        }
         values
     }
 

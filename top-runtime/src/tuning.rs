@@ -40,6 +40,13 @@ pub fn tile_group_size(targets: usize, dim: usize) -> usize {
     (targets / dim).isqrt().next_power_of_two().div_ceil(2).clamp(8, 256)
 }
 
+/// The targets that a moving query keeps beyond those that it wants.
+pub const SPARE_TARGETS: usize = 3;
+/// Queries keep targets once the margin that those give is this many of their steps.
+pub const STEPS_IN_A_MARGIN: f64 = 4.0;
+/// The queries whose steps and margins are measured.
+pub const WATCHED_QUERIES: usize = 24;
+
 /// The searches that a loop is assumed to make, over which it spreads what it keeps.
 pub const EXPECTED_SEARCHES: f64 = 20.0;
 /// The share of a job's estimated work that trial descents may use.

@@ -76,7 +76,7 @@ impl<F: Real> Ghost<F> {
             + scratch;
         (
             queries * kept + between,
-            tables.saturating_add(rest).max(Hierarchy::<F>::bytes(queries, dim).1 + 4 * queries),
+            tables.saturating_add(rest + Hierarchy::<F>::bytes(queries, dim).1),
         )
     }
 }

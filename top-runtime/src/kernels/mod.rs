@@ -7,6 +7,7 @@ mod descent;
 mod ghost;
 mod labeller;
 mod paired;
+mod query_ghost;
 mod setting;
 mod tile_ghost;
 mod twin_ghost;

@@ -6,6 +6,7 @@ use super::{
     bounds::Bounds,
     ghost::Ghost,
     paired::Paired,
+    query_ghost::QueryGhost,
     tile_ghost::{Gaps, TileGhost},
     twin_ghost::{TwinBounds, TwinGhost},
     twin_scan::TwinScan,
@@ -31,6 +32,7 @@ pub enum Setting {
     TwinScan,
     TileGhost { group_size: usize },
     TwinGhost,
+    QueryGhost,
     Balls(Landmarks),
     Ghost(Marks),
 }
@@ -56,6 +58,7 @@ impl Setting {
             Self::TwinScan => Box::new(TwinScan(None)),
             Self::TileGhost { group_size } => Box::new(TileGhost::new(group_size)),
             Self::TwinGhost => Box::new(TwinGhost::new(panel_width())),
+            Self::QueryGhost => Box::new(QueryGhost(None)),
             Self::Balls(landmarks) => Box::new(Balls::new(landmarks)),
             Self::Ghost(marks) => Box::new(Ghost::new(marks)),
         }
@@ -85,6 +88,7 @@ impl Setting {
             Self::TwinScan => (targets, TwinIndex::<F>::bytes(queries, targets, dim, k)),
             Self::TileGhost { group_size } => Gaps::<F>::size(queries, targets, dim, group_size),
             Self::TwinGhost => TwinBounds::<F>::size(queries, targets, dim),
+            Self::QueryGhost => QueryGhost::<F>::size(queries, targets, dim, k),
             Self::Balls(landmarks) => Balls::<F>::size(queries, targets, dim, landmarks),
             Self::Ghost(marks) => Ghost::<F>::size(queries, targets, dim, marks),
         };

@@ -7,7 +7,7 @@ use super::{
     sample::{Sample, Visits},
 };
 use crate::{
-    Bytes,
+    Bytes, Keep,
     tuning::{EXPECTED_SEARCHES, FIRST_TRIAL, TRIAL_SHARE},
     twins,
 };
@@ -15,14 +15,16 @@ use crate::{
 pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) -> Plan {
     use Definition::*;
     let costs = Costs::new(category, shape);
-    let ghosts = category == Category::TargetMoves && shape.labels();
-    let names = [Dense, Hierarchy, Twins, TileGhost, TwinGhost].into_iter().take(if ghosts {
-        5
-    } else {
-        3
-    });
+    let applies = |name: &Definition| match name {
+        Twins | TwinGhost if shape.dim > twins::MAX_DIM => false,
+        TileGhost | TwinGhost => category == Category::TargetMoves && shape.labels(),
+        QueryGhost => {
+            category == Category::QueryMoves && matches!(shape.keep, Keep::Closest { .. })
+        }
+        _ => true,
+    };
     let names =
-        names.filter(|name| shape.dim <= twins::MAX_DIM || !matches!(name, Twins | TwinGhost));
+        [Dense, Hierarchy, Twins, TileGhost, TwinGhost, QueryGhost].into_iter().filter(applies);
     let (mut plans, too_large): (Vec<_>, Vec<_>) = names
         .map(|name| configure(name, category, shape))
         .partition(|plan| plan.memory <= shape.budget || plan.definition == Dense);
@@ -31,13 +33,14 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
         Twins => costs.twin_scan(doubts),
         TileGhost => costs.tile_ghost(visits, plan.landmarks.top as f64),
         TwinGhost => costs.twin_ghost(visits, doubts),
+        QueryGhost => costs.query_ghost(visits),
         _ => costs.dense(),
     };
     let cheapest = |among: &[Definition], visits, doubts| {
         let among = plans.iter().filter(|plan| among.contains(&plan.definition));
         among.map(|plan| cost(plan, visits, doubts)).fold(f64::INFINITY, f64::min)
     };
-    let (boxed, twinned) = ([Hierarchy, TileGhost], [Twins, TwinGhost]);
+    let (boxed, twinned) = ([Hierarchy, TileGhost, QueryGhost], [Twins, TwinGhost]);
 
     // Boxes start from their worst case and twins from their best, so a trial can only favor boxes.
     let (mut visits, mut doubts) = (costs.visits_in_noise(), 1.5 * shape.k().unwrap_or(0) as f64);
@@ -68,7 +71,7 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
     let least = cost(&plan, visits, doubts).max(1.0);
     plan.reason = match plan.definition {
         Dense => "no landmarks would repay their cost".into(),
-        Hierarchy | TileGhost => format!(
+        Hierarchy | TileGhost | QueryGhost => format!(
             "boxes leave a query at most about {:.0} of {} targets",
             visits.targets, shape.targets
         ),

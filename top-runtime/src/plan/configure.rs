@@ -78,6 +78,10 @@ pub fn with_landmarks(
         TwinGhost => {
             (Setting::TwinGhost, Landmarks { query: queries, ..over_targets(panel_width()) })
         }
+        QueryGhost => (
+            Setting::QueryGhost,
+            Landmarks { query: queries, target: targets.div_ceil(8), top: targets.div_ceil(8) - 1 },
+        ),
         OneLevelOneMark => balls(false, false),
         OneLevelTwoMarks => balls(false, true),
         TwoLevelsOneMark => balls(true, false),

@@ -109,6 +109,11 @@ impl Costs {
             + self.queries * self.walking(self.k, visits)
     }
 
+    /// An average search of the query ghost kernel: at worst a descent that keeps the queries' order.
+    pub fn query_ghost(&self, visits: Visits) -> f64 {
+        self.descent(visits) - (1.0 - 1.0 / EXPECTED_SEARCHES) * self.building(self.queries)
+    }
+
     /// A trial descent among `targets` targets, of which each query visits `visited`.
     pub fn trial(&self, targets: f64, visited: f64) -> f64 {
         let queries = (SAMPLED_TILES * MAX_LANES) as f64;

@@ -53,6 +53,8 @@ definitions! {
     TileGhost = "tile-ghost",
     /// The targets' ghosts on top of twins, with one bound for each query and group of targets.
     TwinGhost = "twin-ghost",
+    /// The queries' ghosts, each with its closest few targets, and the hierarchy for large steps.
+    QueryGhost = "query-ghost",
     /// One level of cluster centers among the targets.
     OneLevelOneMark = "1L1M",
     /// One level of cluster centers on both sides.

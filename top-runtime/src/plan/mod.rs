@@ -193,6 +193,9 @@ pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> 
         Policy::Forced(Definition::TwinGhost) if !shape.labels() => {
             because(Definition::Twins, "twin-ghost was forced, but serves only closest(1)")
         }
+        Policy::Forced(Definition::QueryGhost) if !matches!(shape.keep, Keep::Closest { .. }) => {
+            because(Definition::Hierarchy, "query-ghost was forced, but serves only closest")
+        }
         Policy::Forced(definition) => because(definition, "it was forced"),
     };
     if plan.memory > shape.budget {

@@ -185,6 +185,9 @@ fn gather_pairs<F: Real>(
     if let Some(each) = pairs_each(relation) {
         return gather::laid_out(Layout::Even { queries, each }, run);
     }
+    if job.goal.k == Some(1) {
+        return Ok(super::single::at_most_one(queries, run));
+    }
     // Counting first takes groups whole, so a result that cannot be held is refused early.
     let overflows = |pairs: f64| pairs * (4 + size_of::<F>()) as f64 > spare as f64;
     let possible = queries as f64 * job.targets.len() as f64;

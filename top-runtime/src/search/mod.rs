@@ -6,6 +6,7 @@ mod engine;
 mod gather;
 mod job;
 mod range;
+mod single;
 mod spool;
 
 pub use batch::{Batch, Sink};

@@ -37,8 +37,8 @@ impl_rank!(u64: f32, u128: f64);
 
 /// A score and a row in each lane.
 pub trait RankLanes<S: Simd, F: Real>: Copy {
-    /// The `barred` lanes get the last rank of all.
-    fn new(scores: Lanes<S, F>, row: u32, barred: Mask<S, F>) -> Self;
+    /// `rows` are [carried](Real::carrying). The `barred` lanes get the last rank of all.
+    fn new(scores: Lanes<S, F>, rows: Lanes<S, F>, barred: Mask<S, F>) -> Self;
     fn scores(self) -> Lanes<S, F>;
     fn get(&self, lane: usize) -> (F, u32);
     /// Puts this rank in its place among `slots`, which are in order in each lane. The last drops out.
@@ -51,9 +51,9 @@ pub struct Packed<S: Simd>([S::f64s; 2]);
 
 impl<S: Simd> RankLanes<S, f32> for Packed<S> {
     #[inline(always)]
-    fn new(scores: S::f32s, row: u32, barred: S::mask32s) -> Self {
+    fn new(scores: S::f32s, rows: S::f32s, barred: S::mask32s) -> Self {
         let simd = scores.token();
-        let rows = barred.to_vector().bitcast::<S::u32s>() | row;
+        let rows = barred.to_vector().bitcast::<S::u32s>() | rows.to_bits();
         let (low, high) =
             rows.interleave(barred.select(S::f32s::splat(simd, f32::INFINITY), scores).to_bits());
         Self([low.bitcast(), high.bitcast()])
@@ -87,8 +87,8 @@ pub struct Split<S: Simd>(f64x8<S>, i64x8<S>);
 
 impl<S: Simd> RankLanes<S, f64> for Split<S> {
     #[inline(always)]
-    fn new(scores: f64x8<S>, row: u32, barred: Mask<S, f64>) -> Self {
-        let rows = barred.to_vector() & i64::from(NO_ROW) | i64::from(row);
+    fn new(scores: f64x8<S>, rows: f64x8<S>, barred: Mask<S, f64>) -> Self {
+        let rows = barred.to_vector() & i64::from(NO_ROW) | rows.bitcast::<i64x8<S>>();
         Self(barred.select(f64x8::splat(scores.simd, f64::INFINITY), scores), rows)
     }
 

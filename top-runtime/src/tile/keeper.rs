@@ -32,7 +32,11 @@ impl<S: Simd, F: Real> Keeper<S, F> {
 
     #[inline(always)]
     fn empty(simd: S, goal: &Goal<F>) -> F::Ranks<S> {
-        RankLanes::new(splat(simd, goal.score(goal.radius)), NO_ROW, SimdMask::splat(simd, false))
+        RankLanes::new(
+            splat(simd, goal.score(goal.radius)),
+            splat(simd, F::carrying(NO_ROW)),
+            SimdMask::splat(simd, false),
+        )
     }
 
     #[inline(always)]
@@ -60,9 +64,12 @@ impl<S: Simd, F: Real> Keeper<S, F> {
         own: Mask<S, F>,
     ) {
         match self {
-            Self::Network(slots) => {
-                F::Ranks::new(scores::<S, F>(goal, distances), row, own).insert(slots)
-            }
+            Self::Network(slots) => F::Ranks::new(
+                scores::<S, F>(goal, distances),
+                splat(distances.token(), F::carrying(row)),
+                own,
+            )
+            .insert(slots),
             Self::Lists(lists) => {
                 for lane in ones((passed & !own).to_bitmask()) {
                     lists[lane].offer(row, distances[lane]);
@@ -78,6 +85,19 @@ impl<S: Simd, F: Real> Keeper<S, F> {
             Self::Counts(_) => {
                 self.count((admitted::<S, F>(goal, distances) & passed).to_bitmask(), 1)
             }
+        }
+    }
+
+    /// Offers a network a different target in each lane.
+    #[inline(always)]
+    pub fn offer_each(&mut self, goal: &Goal<F>, rows: Lanes<S, F>, distances: Lanes<S, F>) {
+        if let Self::Network(slots) = self {
+            F::Ranks::new(
+                scores::<S, F>(goal, distances),
+                rows,
+                SimdMask::splat(rows.token(), false),
+            )
+            .insert(slots);
         }
     }
 

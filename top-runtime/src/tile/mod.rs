@@ -4,6 +4,7 @@
 //! scan the targets that do. The tile knows the relation and the metric; the walk knows neither.
 
 mod keeper;
+mod scan;
 
 use std::ops::Range;
 
@@ -11,9 +12,9 @@ use fearless_simd::prelude::*;
 
 use crate::{
     Work,
-    euclidean::{NARROW, distance, slack, squares},
+    euclidean::{NARROW, distance, slack},
     search::{Batch, Best, Goal, Job, Sink},
-    simd::{Lanes, MAX_LANES, Mask, NO_ROW, Real, dispatch, ones, splat},
+    simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
     tuning::DENSE_FEW_QUERIES,
 };
 use keeper::Keeper;
@@ -128,6 +129,8 @@ pub struct Tile<'a, S: Simd, F: Real> {
     /// Has only the sign bit of a signed square.
     sign: Lanes<S, F>,
     keeper: Keeper<S, F>,
+    /// Each lane wants one target, any target, and its square gives the reference distance.
+    wants_one: bool,
 }
 
 impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
@@ -146,6 +149,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
             limit_factor: job.goal.limit_factor(dim),
             sign: if job.goal.far { -zero } else { zero },
             keeper: Keeper::new(simd, job),
+            wants_one: job.goal.k == Some(1) && !job.distinct && dim <= NARROW,
         }
     }
 
@@ -241,113 +245,6 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
             } else {
                 self.take_whole(least, most, size)
             }
-    }
-
-    /// Offers targets that are all one point, in order of row. Only the first few can win a tie.
-    #[inline(always)]
-    pub fn scan_equal(&mut self, targets: Rows<F>) {
-        let mut needed = self.goal.k.map_or(usize::MAX, |k| k + usize::from(self.job.distinct));
-        if self.counts() {
-            let admitted = |&lane: &usize| {
-                self.goal.admits(distance(self.simd, self.queries.point(lane), targets.point(0)))
-            };
-            let lanes =
-                (0..self.queries.len()).filter(admitted).fold(0, |lanes, lane| lanes | 1 << lane);
-            self.keeper.count(lanes, targets.len() as u32);
-            self.work.distances += self.queries.len() as u64;
-            needed = 0;
-        }
-        self.scan(targets.slice(0..needed.min(targets.len())));
-    }
-
-    /// Offers `targets`, and returns each lane's least signed square among them.
-    #[inline(always)]
-    pub fn scan(&mut self, targets: Rows<F>) -> Lanes<S, F> {
-        self.simd.vectorize(
-            #[inline(always)]
-            || {
-                self.work.distances += (targets.len() * self.width()) as u64;
-                let (mut best, mut rest) = (splat(self.simd, F::INFINITY), targets);
-                // As many targets at once as there are registers for their sums.
-                if size_of::<F>() == 4 {
-                    self.scan_blocks::<8>(&mut rest, &mut best);
-                } else {
-                    self.scan_blocks::<4>(&mut rest, &mut best);
-                }
-                self.scan_blocks::<1>(&mut rest, &mut best);
-                best
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn scan_blocks<const N: usize>(&mut self, rest: &mut Rows<F>, best: &mut Lanes<S, F>) {
-        while rest.len() >= N {
-            let mut block = squares::<S, F, N>(self.simd, &self.axes, rest.points);
-            if self.goal.far {
-                for square in &mut block {
-                    *square = -*square;
-                }
-            }
-            let mut least = block[0];
-            for &square in &block[1..] {
-                least = least.min(square);
-            }
-            *best = best.min(least);
-            if self.wants(least) {
-                let mut wanted = 0;
-                for (at, &square) in block.iter().enumerate() {
-                    wanted |= u64::from(self.wants(square)) << at;
-                }
-                // Each root is started an offer early, which hides its latency.
-                let mut roots = block[wanted.trailing_zeros() as usize % N].abs().sqrt();
-                while wanted != 0 {
-                    let (at, distances) = (wanted.trailing_zeros() as usize % N, roots);
-                    wanted &= wanted - 1;
-                    if wanted != 0 {
-                        roots = block[wanted.trailing_zeros() as usize % N].abs().sqrt();
-                    }
-                    self.offer(rest, at, block[at], distances);
-                }
-                self.tighten();
-            }
-            *rest = rest.slice(N..rest.len());
-        }
-    }
-
-    #[inline(always)]
-    fn offer(
-        &mut self,
-        targets: &Rows<F>,
-        at: usize,
-        signed_squares: Lanes<S, F>,
-        mut distances: Lanes<S, F>,
-    ) {
-        let (row, passed) = (targets.rows[at], signed_squares.simd_le(self.limits));
-        let own = self.own_rows.to_bits().simd_eq(splat(self.simd, F::carrying(row)).to_bits());
-        let wide = self.axes.len() > NARROW;
-        if wide {
-            distances = self.references(targets.point(at), distances, passed);
-        }
-        self.keeper.offer(&self.goal, row, distances, passed, own);
-        if wide {
-            self.tighten();
-        }
-    }
-
-    /// Replaces the `passed` lanes of `distances` by their reference values.
-    #[inline(always)]
-    fn references(
-        &self,
-        target: &[F],
-        mut distances: Lanes<S, F>,
-        passed: Mask<S, F>,
-    ) -> Lanes<S, F> {
-        for lane in ones(passed.to_bitmask()) {
-            distances[lane] =
-                distance(self.simd, self.queries.point(lane.min(self.queries.len() - 1)), target);
-        }
-        distances
     }
 
     #[inline(always)]

@@ -115,10 +115,10 @@ fn seeds_follow_the_k_means_plus_plus_distribution() {
 
 #[test]
 fn seeding_and_iterating_prune_most_distances() {
-    for (len, dim) in [(20_000, 2), (3000, 96)] {
+    for (len, dim, k) in [(150_000, 2, 2000), (20_000, 96, 500)] {
         let data: Points<f32> = Kind::Clusters.sample(len, dim, &mut fastrand::Rng::with_seed(0));
         let (_, report) =
-            under(Policy::Auto, || lloyd(&data, kmeans_seeds(&data, 800, 0, None)?, 10));
+            under(Policy::Auto, || lloyd(&data, kmeans_seeds(&data, k, 0, None)?, 10));
         assert!(
             report.relations.len() == 2
                 && report.relations.iter().all(|relation| relation.pruned() > 0.75),

@@ -33,8 +33,9 @@ fn pick(category: Category, shape: Shape) -> Result<Plan> {
 
 #[test]
 fn policy_paper_is_figure_9() {
-    let (small, wide) = (shape(100_000, 500, 8), shape(20_000, 1500, 1000));
-    let tight = |shape| Shape { budget: 190 * MIB, ..shape };
+    let (small, wide) = (shape(100_000, 500, 8), shape(40_000, 2000, 1000));
+    let tight =
+        |shape: Shape| Shape { budget: if shape.dim > 2 { 640 } else { 160 } * MIB, ..shape };
     let rows = [
         (Fixed, shape(250_000, 10_000, 2), OneLevelOneMark),
         (Fixed, tight(shape(250_000, 10_000, 2)), OneLevelTwoMarks),
@@ -163,8 +164,10 @@ fn temporal_definitions_store_and_compute_what_the_paper_says() {
 fn auto_looks_at_the_data() {
     let choice = |kind: Kind, queries: usize, dim: usize, category| {
         let random = &mut Rng::with_seed(0);
-        let (queries, targets) =
-            (kind.sample::<f32>(queries, dim, random), kind.sample(20_000, dim, random));
+        let (queries, targets) = (
+            kind.sample::<f32>(queries, dim, random),
+            kind.sample(if category == TargetMoves { 500 } else { 20_000 }, dim, random),
+        );
         routed(
             &Kernel::new("r"),
             category,
@@ -177,6 +180,8 @@ fn auto_looks_at_the_data() {
     assert_eq!(choice(Kind::Noise, 20_000, 2, Fixed), Hierarchy);
     assert_eq!(choice(Kind::Noise, 20_000, 64, Fixed), Twins);
     assert_eq!(choice(Kind::Noise, 20_000, 64, TargetMoves), TwinGhost);
+    assert_eq!(choice(Kind::Noise, 20_000, 2, TargetMoves), TileGhost);
+    assert_eq!(choice(Kind::Noise, 20_000, 3, QueryMoves), QueryGhost);
     assert_eq!(choice(Kind::Noise, 1, 64, Fixed), Dense);
     assert_eq!(choice(Kind::TightAndFar, 20_000, 64, Fixed), Hierarchy);
 }

@@ -299,3 +299,45 @@ pub fn fingerprint() -> u64 {
     add::<f64>(&mut hasher);
     hasher.finish()
 }
+
+/// Steps shrink as in ICP, so the search passes from descents to kept targets.
+#[test]
+fn converging_queries_stop_searching_and_stay_exact() {
+    for (seed, kind) in Kind::ALL.into_iter().enumerate() {
+        let (random, dim) = (&mut Rng::with_seed(seed as u64), [3, 2, 5, 40][seed % 4]);
+        let (start, targets) =
+            (kind.sample::<f32>(300, dim, random), kind.sample::<f32>(500, dim, random));
+        let r = dense(&start, &targets, &Euclidean, closest(1)).distance()[0].to_f64();
+        for (keep, space) in [
+            (Keep::Closest { k: 1, within: r }, Euclidean),
+            (closest(3), Euclidean.distinct()),
+            (closest(30), Euclidean),
+        ] {
+            let (kernel, mut last) = (Kernel::new("matches"), 0);
+            for step in 0..12 {
+                let queries = set(
+                    start.as_slice().iter().map(|&value| f64::from(value) + r * 0.4f64.powi(step)),
+                    dim,
+                );
+                let search = || {
+                    routed(
+                        &kernel,
+                        Category::QueryMoves,
+                        Relation::new(&queries, &targets, &space, keep)?,
+                    )
+                    .pairs()
+                };
+                let (pairs, report) = under(Policy::Forced(Definition::QueryGhost), search);
+                assert!(
+                    *pairs.unwrap() == dense(&queries, &targets, &space, keep),
+                    "{kind:?}, {keep:?}, step {step}"
+                );
+                last = report.relations.first().map_or(0, |report| report.work.distances);
+            }
+            assert!(
+                seed > 0 || keep == closest(30) || last < 300 * 40,
+                "{keep:?} still computes {last} distances"
+            );
+        }
+    }
+}
