@@ -169,17 +169,15 @@ impl<'a, F: Float> Points<'a, F> {
 
     /// The coordinates of `rows`, in that order.
     pub(crate) fn gather(&self, rows: &[u32]) -> Vec<F> {
-        let mut values = Vec::with_capacity(rows.len() * self.dim);
-        match self.dim {
-            2 => rows.iter().for_each(|&row| {
-                values.extend_from_slice(&self.values.as_chunks::<2>().0[row as usize])
-            }),
-            3 => rows.iter().for_each(|&row| {
-                values.extend_from_slice(&self.values.as_chunks::<3>().0[row as usize])
-            }),
-            _ => rows.iter().for_each(|&row| values.extend_from_slice(self.row(row as usize))),
+        fn of<F: Copy, const DIM: usize>(values: &[F], rows: &[u32]) -> Vec<F> {
+            let points = values.as_chunks::<DIM>().0;
+            rows.iter().map(|&row| points[row as usize]).collect::<Vec<_>>().into_flattened()
         }
-        values
+        match self.dim {
+            2 => of::<F, 2>(&self.values, rows),
+            3 => of::<F, 3>(&self.values, rows),
+            _ => rows.iter().map(|&row| self.row(row as usize)).collect::<Vec<_>>().concat(),
+        }
     }
 
     /// Becomes `other`, which has the same size, in place.

@@ -11,7 +11,7 @@ use crate::{
     euclidean::box_squares,
     index::hierarchy::{EQUAL, Hierarchy, Node, Nodes},
     search::{Job, Searcher, Sink},
-    simd::{Lanes, MAX_LANES, Mask, Real, load},
+    simd::{Lanes, MAX_LANES, Real, load},
     tile::{self, Rows, Tile, Walk},
     tuning::{SCANNED_WHOLE, SPARSE_QUERIES},
 };
@@ -141,15 +141,15 @@ impl<F: Real> DepthFirst<'_, F> {
             [true, true] => {
                 let votes =
                     [best[0].simd_lt(best[1]).to_bitmask(), best[1].simd_lt(best[0]).to_bitmask()];
-                let right_first = votes[1].count_ones() > votes[0].count_ones();
-                let [first, second] = if right_first { [sides[1], sides[0]] } else { sides };
-                self.postpone::<S>(
-                    second,
-                    Mask::<S, F>::splat(tile.simd, right_first).select(best[0], best[1]),
-                );
-                Some(first)
+                if votes[1].count_ones() > votes[0].count_ones() {
+                    self.postpone::<S>(sides[0], best[0]);
+                    return Some(sides[1]);
+                }
+                self.postpone::<S>(sides[1], best[1]);
+                Some(sides[0])
             }
-            [_, right] => Some(if right { sides[1] } else { sides[0] }),
+            [true, false] => Some(sides[0]),
+            [false, true] => Some(sides[1]),
         }
     }
 }

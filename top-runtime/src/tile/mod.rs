@@ -12,7 +12,7 @@ use fearless_simd::prelude::*;
 
 use crate::{
     Work,
-    euclidean::{NARROW, distance, slack},
+    euclidean::{NARROW, distance, slack, unrolled},
     search::{Batch, Best, Goal, Job, Sink},
     simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
     tuning::DENSE_FEW_QUERIES,
@@ -88,27 +88,39 @@ pub fn run<F: Real>(
     })
 }
 
-/// Writes one coordinate of each of `points` to `lanes`. Spare lanes repeat the last point.
+/// Writes `points` across `axes`. Spare lanes repeat the last point.
 #[inline(always)]
-fn transpose_axis<F: Real>(points: &[F], dim: usize, axis: usize, lanes: &mut [F]) {
-    let values = &points[axis..=points.len() - dim + axis];
-    for (lane, value) in lanes.iter_mut().enumerate() {
-        *value = values[(lane * dim).min(values.len() - 1)];
+fn transpose<S: Simd, F: Real>(points: &[F], axes: &mut [Lanes<S, F>], dim: usize) {
+    let full = points.get(..Lanes::<S, F>::LEN * dim);
+    for (axis, lanes) in axes[..dim].iter_mut().enumerate() {
+        *lanes = match full {
+            Some(points) => SimdBase::from_fn(
+                lanes.token(),
+                #[inline(always)]
+                |lane| points[lane * dim + axis],
+            ),
+            None => SimdBase::from_fn(
+                lanes.token(),
+                #[inline(always)]
+                |lane| points[(lane * dim).min(points.len() - dim) + axis],
+            ),
+        };
     }
 }
 
 /// Stores tiles of points one after another, each as a vector for each axis.
 #[inline(always)]
 pub fn lay_out<'a, S: Simd, F: Real>(
-    _: S,
+    simd: S,
     tiles: impl Iterator<Item = &'a [F]>,
     axes: &mut [F],
     dim: usize,
 ) {
-    let width = Lanes::<S, F>::LEN;
+    let (width, mut tile) = (Lanes::<S, F>::LEN, vec![splat(simd, F::ZERO); dim]);
     for (points, axes) in tiles.zip(axes.chunks_exact_mut(width * dim)) {
-        for (axis, values) in axes.chunks_exact_mut(width).enumerate() {
-            transpose_axis(points, dim, axis, values);
+        unrolled!(dim, transpose::<S, F>(points, &mut tile));
+        for (lanes, values) in tile.iter().zip(axes.chunks_exact_mut(width)) {
+            lanes.store_slice(values);
         }
     }
 }
@@ -167,9 +179,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     #[inline(always)]
     fn load(&mut self, queries: Rows<'a, F>) {
         self.queries = queries;
-        for (axis, lanes) in self.axes.iter_mut().enumerate() {
-            transpose_axis(queries.points, queries.dim, axis, lanes.as_mut_slice());
-        }
+        unrolled!(queries.dim, transpose::<S, F>(queries.points, &mut self.axes));
         if self.job.distinct {
             for lane in 0..self.width() {
                 self.own_rows[lane] = F::carrying(queries.rows[lane.min(queries.len() - 1)]);
