@@ -120,22 +120,32 @@ fn step<S: Simd, F: Real, const DOWN: bool>(simd: S, keys: &[F], cut: F) -> (usi
     (reached, if DOWN { next.reduce_max() } else { next.reduce_min() })
 }
 
-/// Moves the marked values to the front. Both sides keep their order.
+/// Moves the marked values of each column to its front. Both sides keep their order. `scratch` is as
+/// long as all the columns.
 #[inline(always)]
-pub fn partition<S: Simd, F: Real>(simd: S, column: &mut [F], marks: &[u32], scratch: &mut [F]) {
-    let width = Native::<S, F>::LEN;
-    let (mut front, mut back) = (0, 0);
-    for (at, &mark) in marks[..column.len() / width].iter().enumerate() {
-        let (values, marked) = (
-            load(simd, &column[at * width..]),
+pub fn partition<S: Simd, F: Real, const N: usize>(
+    simd: S,
+    mut columns: [&mut [F]; N],
+    marks: &[u32],
+    scratch: &mut [F],
+) {
+    let (width, len) = (Native::<S, F>::LEN, columns[0].len());
+    let (mut front, scratch) = (0, &mut scratch[..N * len]);
+    for (at, &mark) in marks[..len / width].iter().enumerate() {
+        let (marked, back) = (
             <Native<S, F> as SimdBase<S>>::Mask::from_bitmask(simd, mark.into()),
+            at * width - front,
         );
-        values.compress(marked).store_slice(&mut column[front..][..width]);
-        values.compress(!marked).store_slice(&mut scratch[back..][..width]);
+        for (index, column) in columns.iter_mut().enumerate() {
+            let values = load(simd, &column[..len][at * width..]);
+            values.compress(marked).store_slice(&mut column[..len][front..][..width]);
+            values.compress(!marked).store_slice(&mut scratch[index * len + back..][..width]);
+        }
         front += mark.count_ones() as usize;
-        back = (at + 1) * width - front;
     }
-    for (to, from) in column[front..].chunks_exact_mut(width).zip(scratch.chunks_exact(width)) {
-        load(simd, from).store_slice(to);
+    for (column, scratch) in columns.into_iter().zip(scratch.chunks_exact(len)) {
+        for (to, from) in column[front..].chunks_exact_mut(width).zip(scratch.chunks_exact(width)) {
+            load(simd, from).store_slice(to);
+        }
     }
 }

@@ -85,6 +85,12 @@ impl<F: Real> Hierarchy<F> {
         tree
     }
 
+    /// The rows in the hierarchy's order.
+    pub fn into_order(mut self) -> Buffer<u32> {
+        self.rows.truncate(self.len);
+        self.rows
+    }
+
     /// The points in the hierarchy's order.
     #[inline(always)]
     pub fn ordered(&self) -> Rows<'_, F> {
@@ -279,8 +285,10 @@ impl<F: Real> Part<'_, F> {
             return None;
         }
         self.columns[axis][padding].fill(F::MAX);
-        let (marks, scratch) =
-            (&mut self.rows[run.clone()], &mut self.points[run.start * self.dim..][..run.len()]);
+        let (marks, scratch) = (
+            &mut self.rows[run.clone()],
+            &mut self.points[run.start * self.dim..run.end * self.dim],
+        );
         let marked = cut::mark_least(
             simd,
             &self.columns[axis][run.clone()],
@@ -289,8 +297,19 @@ impl<F: Real> Part<'_, F> {
             marks,
             scratch,
         );
-        for column in &mut self.columns {
-            cut::partition(simd, &mut column[run.clone()], marks, scratch);
+        let (pairs, odd) = self.columns.as_chunks_mut::<2>();
+        let (pairs, odd) =
+            if self.dim == 1 { (&mut [][..], pairs.as_flattened_mut()) } else { (pairs, odd) };
+        for [first, second] in pairs {
+            cut::partition(
+                simd,
+                [&mut first[run.clone()], &mut second[run.clone()]],
+                marks,
+                scratch,
+            );
+        }
+        for column in odd {
+            cut::partition(simd, [&mut column[run.clone()]], marks, scratch);
         }
         Some(run.start + marked)
     }

@@ -43,7 +43,7 @@ pub struct Ghost<F: Real> {
 struct State<F: Real> {
     /// The queries at the last search, and their order in tiles.
     queries: Points<'static, F>,
-    order: Vec<u32>,
+    order: Buffer<u32>,
     targets: Ghosts<F>,
     /// For each tile, the lanes' last thresholds and then their bounds for each group. All are
     /// negated when far targets are wanted, so that they bound from below.
@@ -71,7 +71,7 @@ impl<F: Real> Ghost<F> {
         let scratch =
             groups * (2 * dim * float + rayon::current_num_threads() * (MAX_LANES * float + 1));
         let rest = queries * (dim * float + 4)
-            + footprint(4 * queries)
+            + 2 * footprint(4 * queries)
             + Ghosts::<F>::bytes(targets, dim)
             + scratch;
         (
@@ -83,7 +83,7 @@ impl<F: Real> Ghost<F> {
 
 impl<F: Real> State<F> {
     fn new(job: &Job<F>, marks: Marks) -> Self {
-        let order = Hierarchy::new(job.queries).ordered().rows.to_vec();
+        let order = Hierarchy::new(job.queries).into_order();
         let targets = Ghosts::new(job.targets, marks.group_size);
         let kept = usize::from(marks.keeps_bounds()) * targets.groups();
         let bounds = Buffer::zeroed(order.len().next_multiple_of(width::<F>()) * (kept + 1));

@@ -1,7 +1,5 @@
 //! What the tuned kernels for `closest(1)` under moving targets have in common.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use super::paired;
 use crate::{
     Stamp, Work,
@@ -16,32 +14,27 @@ use crate::{
 pub trait Bounds<F: Real>: Send {
     fn new(job: &Job<F>, ghosts: &Ghosts<F>) -> Self;
 
-    /// Brings the labels up to date with the ghosts, whose drifts mean nothing when `afresh`.
-    fn step(
-        &mut self,
-        job: &Job<F>,
+    /// Brings each query's own target up to date with the ghosts, whose drifts mean nothing when `afresh`.
+    fn step(&mut self, job: &Job<F>, ghosts: &Ghosts<F>, afresh: bool) -> Vec<Outcome>;
+
+    /// Writes the label of every query in `slots`.
+    fn write_labels(
+        &self,
+        slots: impl Iterator<Item = usize>,
         ghosts: &Ghosts<F>,
-        afresh: bool,
-        labels: &[AtomicU32],
-    ) -> Vec<Outcome>;
+        write: impl FnMut(u32, u32),
+    );
+
+    /// The number of slots. Each has one own target, and stands for one or more queries.
+    fn slots(&self) -> usize;
 }
 
 /// What one task did.
 #[derive(Default)]
 pub struct Outcome {
     pub work: Work,
-    /// The queries whose labels it changed, unless it started afresh.
-    changed: Vec<u32>,
-}
-
-impl Outcome {
-    #[inline(always)]
-    pub fn relabel(&mut self, labels: &[AtomicU32], query: u32, label: u32, afresh: bool) {
-        labels[query as usize].store(label, Relaxed);
-        if !afresh {
-            self.changed.push(query);
-        }
-    }
+    /// The slots whose own targets it changed, unless it started afresh.
+    pub changed: Vec<u32>,
 }
 
 /// Keeps each query's closest target, and starts over when the bounds no longer apply.
@@ -66,7 +59,7 @@ impl<F: Real, B: Bounds<F>> Labeller<F, B> {
 
     /// The most memory in use apart from the bounds.
     pub fn bytes(queries: usize, targets: usize, dim: usize) -> usize {
-        crate::buffer::footprint(4 * queries) + 12 * queries + Ghosts::<F>::bytes(targets, dim)
+        crate::buffer::footprint(4 * queries) + 16 * queries + Ghosts::<F>::bytes(targets, dim)
     }
 
     fn update(&mut self, job: &Job<F>) -> (&mut State<F, B>, Work) {
@@ -86,12 +79,25 @@ impl<F: Real, B: Bounds<F>> Labeller<F, B> {
         if !afresh && !state.ghosts.follow(job.targets) {
             (state.ghosts, afresh) = (Ghosts::new(job.targets, self.group_size), true);
         }
-        let outcomes = state.bounds.step(job, &state.ghosts, afresh, state.labels.shared());
-        let more: usize = outcomes.iter().map(|outcome| outcome.changed.len()).sum();
-        state.changed.take_if(|changed| afresh || changed.len() + more > job.queries.len() / 2);
-        if let Some(changed) = &mut state.changed {
-            changed.reserve_exact(more);
-            outcomes.iter().for_each(|outcome| changed.extend(&outcome.changed));
+        // One thread writes the labels: their rows are scattered, so several would fight over cache lines.
+        let (outcomes, labels) =
+            (state.bounds.step(job, &state.ghosts, afresh), &mut *state.labels);
+        if afresh {
+            state.changed = None;
+            state.bounds.write_labels(0..state.bounds.slots(), &state.ghosts, |query, label| {
+                labels[query as usize] = label
+            });
+        }
+        for outcome in &outcomes {
+            state.changed.take_if(|changed| changed.len() > labels.len() / 2);
+            state.bounds.write_labels(
+                outcome.changed.iter().map(|&slot| slot as usize),
+                &state.ghosts,
+                |query, label| {
+                    labels[query as usize] = label;
+                    state.changed.iter_mut().for_each(|changed| changed.push(query));
+                },
+            );
         }
         let drifts = Work { landmark_distances: 2 * job.targets.len() as u64, ..Work::default() };
         (state, drifts + outcomes.iter().map(|outcome| outcome.work).sum())
@@ -102,7 +108,7 @@ impl<F: Real, B: Bounds<F>> Searcher<F> for Labeller<F, B> {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
         let (state, work) = self.update(job);
         let labels = &*state.labels;
-        work + paired::measure(job, &|query| labels[query], sink)
+        work + paired::measure(job, |query| labels[query], sink)
     }
 
     fn labels(&mut self, job: &Job<F>) -> Option<(Labels<'_>, Work)> {

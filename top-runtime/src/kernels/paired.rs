@@ -1,10 +1,13 @@
 //! One given target for each query: nothing to search.
 
+use std::ops::Range;
+
+use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use crate::{
     Work,
-    euclidean::distance,
+    euclidean::{distance, unrolled},
     search::{Batch, Job, Searcher, Sink},
     simd::{Real, dispatch},
     tile::task_size,
@@ -15,26 +18,46 @@ pub struct Paired;
 
 impl<F: Real> Searcher<F> for Paired {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
-        measure(job, &|query| query as u32, sink)
+        measure(job, |query| query as u32, sink)
     }
 }
 
 /// Hands on each query with `target(query)`, if the goal admits the pair.
 pub fn measure<F: Real>(
     job: &Job<F>,
-    target: &(dyn Fn(usize) -> u32 + Sync),
+    target: impl Fn(usize) -> u32 + Sync,
     sink: &Sink<F>,
 ) -> Work {
-    let (queries, size) = (job.queries.len(), 4 * task_size(job.queries.len()));
-    (0..queries).into_par_iter().step_by(size).for_each(|start| {
-        let mut batch = Batch::default();
-        dispatch!(simd => for query in start..queries.min(start + size) {
-            let target = target(query);
-            let distance = distance(simd, job.queries.row(query), job.targets.row(target as usize));
-            let kept = job.goal.admits(distance) && !(job.distinct && target as usize == query);
-            batch.push(query as u32, kept.then_some((target, distance)).into_iter(), sink);
-        });
+    let (queries, size) = (job.queries.len(), task_size(job.queries.len()));
+    (0..queries).into_par_iter().step_by(size).for_each_init(Batch::default, |batch, start| {
+        let run = start..queries.min(start + size);
+        dispatch!(simd => unrolled!(job.dim(), fill(simd, job, run, &target, batch)));
         batch.flush(sink);
     });
     Work { distances: queries as u64, ..Work::default() }
+}
+
+#[inline(always)]
+fn fill<S: Simd, F: Real>(
+    simd: S,
+    job: &Job<F>,
+    queries: Range<usize>,
+    target: &impl Fn(usize) -> u32,
+    batch: &mut Batch<F>,
+    dim: usize,
+) {
+    let (points, targets, mut len) = (job.queries.as_slice(), job.targets.as_slice(), 0);
+    let mut counts = std::mem::take(&mut batch.queries);
+    let (rows, distances) = batch.reserve(queries.len());
+    counts.resize(queries.len(), [0; 2]);
+    for (query, count) in queries.zip(&mut counts) {
+        let row = target(query);
+        let length =
+            distance(simd, &points[query * dim..][..dim], &targets[row as usize * dim..][..dim]);
+        let kept = job.goal.admits(length) && !(job.distinct && row as usize == query);
+        (rows[len], distances[len], *count) = (row, length, [query as u32, kept.into()]);
+        len += usize::from(kept);
+    }
+    batch.give_back(counts.len() - len);
+    batch.queries = counts;
 }

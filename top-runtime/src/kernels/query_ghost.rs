@@ -77,7 +77,7 @@ fn widened<'a, F: Real>(job: &Job<'a, F>) -> Job<'a, F> {
 }
 
 fn tile_order<F: Real>(job: &Job<F>) -> Buffer<u32> {
-    Buffer::copied(Hierarchy::new(job.queries).ordered().rows)
+    Hierarchy::new(job.queries).into_order()
 }
 
 impl<F: Real> State<F> {

@@ -30,6 +30,15 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
     let (all_targets, all_distances) =
         (target.shared::<AtomicU32>(), distance.shared::<F::Atomic>());
     run(false, &|batch| {
+        if let Layout::Even { each: 1, .. } = layout {
+            for ((&[query, _], &target), distance) in
+                batch.queries.iter().zip(&batch.targets).zip(&batch.distances)
+            {
+                all_targets[query as usize].store(target, Relaxed);
+                distance.store(&all_distances[query as usize]);
+            }
+            return;
+        }
         // Queries come in the order of their tiles, which scatters their places.
         let mut coming = batch.queries.iter().skip(8);
         for (query, targets, distances) in batch.lists() {

@@ -7,8 +7,6 @@
 
 mod step;
 
-use std::sync::atomic::AtomicU32;
-
 use rayon::prelude::*;
 
 use super::labeller::{Bounds, Labeller, Outcome};
@@ -66,30 +64,47 @@ impl<F: Real> Bounds<F> for Gaps<F> {
         let mut starts: Vec<u32> =
             all.filter(|&start| start == 0 || tile(start) != tile(start - lanes as u32)).collect();
         let (tiles, share) = (starts.len(), task_size(ordered.len()));
-        let (rows, mut axes) = (Buffer::copied(ordered.rows), Buffer::zeroed(tiles * lanes * dim));
+        let mut axes = Buffer::zeroed(tiles * lanes * dim);
         axes.par_chunks_mut(share * lanes * dim).zip(starts.par_chunks(share)).for_each(|(axes, starts)| {
             dispatch!(simd => lay_out(simd, starts.iter().map(|&start| tile(start)), axes, dim));
         });
+        let rows = tree.into_order();
         starts.push(rows.len() as u32);
-        drop(tree);
         let gaps = Buffer::zeroed(tiles * ghosts.groups().next_multiple_of(lanes));
         Self { rows, starts, axes, owners: Buffer::zeroed(tiles * lanes), gaps }
     }
 
-    fn step(
-        &mut self,
-        job: &Job<F>,
-        ghosts: &Ghosts<F>,
-        afresh: bool,
-        labels: &[AtomicU32],
-    ) -> Vec<Outcome> {
-        let (lanes, step) = (width::<F>(), Step::new(job, ghosts, afresh, &self.rows, labels));
+    fn step(&mut self, job: &Job<F>, ghosts: &Ghosts<F>, afresh: bool) -> Vec<Outcome> {
+        let (lanes, step) = (width::<F>(), Step::new(job, ghosts, afresh, &self.rows));
         let (share, starts) = (task_size(self.starts.len()), &self.starts);
         let bounds = self
             .owners
             .par_chunks_mut(share * lanes)
             .zip(self.gaps.par_chunks_mut(share * step.stride));
         let tasks = bounds.zip(self.axes.par_chunks(share * lanes * job.dim())).enumerate();
-        tasks.map(|(index, ((owners, gaps), axes))| dispatch!(simd => step.task(simd, &starts[index * share..], axes, owners, gaps))).collect()
+        tasks.map(|(index, ((owners, gaps), axes))| dispatch!(simd => step.task(simd, index * share, starts, axes, owners, gaps))).collect()
+    }
+
+    /// A slot is a lane of a tile.
+    fn write_labels(
+        &self,
+        slots: impl Iterator<Item = usize>,
+        ghosts: &Ghosts<F>,
+        mut write: impl FnMut(u32, u32),
+    ) {
+        let (lanes, rows, owners, targets) =
+            (width::<F>(), &*self.rows, &*self.owners, ghosts.ordered().rows);
+        for slot in slots {
+            let (tile, label) = (slot >> lanes.ilog2(), targets[owners[slot].carried() as usize]);
+            let mut at = self.starts[tile] as usize + (slot & (lanes - 1));
+            while at < self.starts[tile + 1] as usize {
+                write(rows[at], label);
+                at += lanes;
+            }
+        }
+    }
+
+    fn slots(&self) -> usize {
+        self.owners.len()
     }
 }

@@ -1,7 +1,5 @@
 //! One search for a run of tiles.
 
-use std::sync::atomic::AtomicU32;
-
 use fearless_simd::prelude::*;
 
 use crate::{
@@ -35,7 +33,6 @@ pub struct Step<'a, F: Real> {
     /// Present when there are no gaps yet.
     boxes: Option<Vec<F>>,
     rows: &'a [u32],
-    labels: &'a [AtomicU32],
     outward: Outward<F>,
     /// The gaps of a tile.
     pub stride: usize,
@@ -45,13 +42,7 @@ pub struct Step<'a, F: Real> {
 type Scanned<S, F> = (usize, [Lanes<S, F>; 2]);
 
 impl<'a, F: Real> Step<'a, F> {
-    pub fn new(
-        job: &'a Job<'a, F>,
-        ghosts: &'a Ghosts<F>,
-        afresh: bool,
-        rows: &'a [u32],
-        labels: &'a [AtomicU32],
-    ) -> Self {
+    pub fn new(job: &'a Job<'a, F>, ghosts: &'a Ghosts<F>, afresh: bool, rows: &'a [u32]) -> Self {
         let (dim, stride) = (job.dim(), ghosts.groups().next_multiple_of(width::<F>()));
         // Padding is farther than any target can be, and its square is still finite.
         let mut targets = ghosts.ordered().points.to_vec();
@@ -63,13 +54,15 @@ impl<'a, F: Real> Step<'a, F> {
             afresh.then(|| group_boxes(ghosts, stride)),
             Outward::by(slack::<F>(dim + ghosts.group_size)),
         );
-        Self { job, ghosts, targets, boxes, rows, labels, outward, stride }
+        Self { job, ghosts, targets, boxes, rows, outward, stride }
     }
 
+    /// Searches for the tiles from the `first`.
     #[inline(always)]
     pub fn task<S: Simd>(
         &self,
         simd: S,
+        first: usize,
         starts: &[u32],
         axes: &[F],
         owners: &mut [F],
@@ -100,22 +93,15 @@ impl<'a, F: Real> Step<'a, F> {
                 self.open(simd, &tile, boxes, gaps, &mut outcome.work);
             }
             self.scan_due(simd, &tile, owners, gaps, &mut scanned, &mut outcome.work);
-            let rows = &self.rows[starts[index] as usize..starts[index + 1] as usize];
+            let rows =
+                &self.rows[starts[first + index] as usize..starts[first + index + 1] as usize];
             let new = self.settle(simd, rows, &scanned, gaps, &mut outcome.work);
-            let changed = if afresh {
-                (1 << width) - 1
-            } else {
-                new.to_bits().simd_ne(load(simd, owners).to_bits()).to_bitmask()
-            };
-            new.store_slice(owners);
-            for lane in ones(changed) {
-                let label = self.ghosts.ordered().rows[owners[lane].carried() as usize];
-                let mut at = lane;
-                while let Some(&row) = rows.get(at) {
-                    outcome.relabel(self.labels, row, label, afresh);
-                    at += width;
+            if !afresh {
+                for lane in ones(new.to_bits().simd_ne(load(simd, owners).to_bits()).to_bitmask()) {
+                    outcome.changed.push(((first + index) * width + lane) as u32);
                 }
             }
+            new.store_slice(owners);
         }
         outcome
     }

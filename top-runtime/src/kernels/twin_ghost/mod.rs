@@ -7,8 +7,6 @@
 
 mod task;
 
-use std::sync::atomic::AtomicU32;
-
 use rayon::prelude::*;
 
 use super::labeller::{Bounds, Labeller, Outcome};
@@ -40,7 +38,6 @@ struct Step<'a, F: Real> {
     frame: &'a Frame<F>,
     twins: &'a TwinRows,
     ghosts: &'a Ghosts<F>,
-    labels: &'a [AtomicU32],
     panels: Panels,
     /// The drift of each target; each panel's greatest drift and residual, padded like the bounds.
     drifts: Vec<f32>,
@@ -86,13 +83,7 @@ impl<F: Real> Bounds<F> for TwinBounds<F> {
         }
     }
 
-    fn step(
-        &mut self,
-        job: &Job<F>,
-        ghosts: &Ghosts<F>,
-        afresh: bool,
-        labels: &[AtomicU32],
-    ) -> Vec<Outcome> {
+    fn step(&mut self, job: &Job<F>, ghosts: &Ghosts<F>, afresh: bool) -> Vec<Outcome> {
         let (frame, twins, stride) = (&self.frame, &self.twins, stride(job.targets.len()));
         let places: Vec<u32> = (0..job.targets.len() as u32).collect();
         let panels =
@@ -103,18 +94,8 @@ impl<F: Real> Bounds<F> for TwinBounds<F> {
             .map(|drifts| drifts.iter().map(in_steps).collect());
         let mut residuals = panels.residuals.clone();
         residuals.resize(stride, 0.0);
-        let step = Step {
-            job,
-            frame,
-            twins,
-            ghosts,
-            labels,
-            panels,
-            drifts,
-            panel_drifts,
-            residuals,
-            afresh,
-        };
+        let step =
+            Step { job, frame, twins, ghosts, panels, drifts, panel_drifts, residuals, afresh };
 
         let bounds = self.lower.par_chunks_mut(TASK * stride).zip(self.upper.par_chunks_mut(TASK));
         let tasks = bounds.zip(self.owners.par_chunks_mut(TASK)).enumerate();
@@ -133,5 +114,20 @@ impl<F: Real> Bounds<F> for TwinBounds<F> {
                 task.outcome
             });
         outcomes.collect()
+    }
+
+    /// A slot is a query.
+    fn write_labels(
+        &self,
+        slots: impl Iterator<Item = usize>,
+        ghosts: &Ghosts<F>,
+        mut write: impl FnMut(u32, u32),
+    ) {
+        let (owners, targets) = (&*self.owners, ghosts.ordered().rows);
+        slots.for_each(|query| write(query as u32, targets[owners[query] as usize]));
+    }
+
+    fn slots(&self) -> usize {
+        self.owners.len()
     }
 }

@@ -275,13 +275,8 @@ impl<F: Real> Task<'_, F> {
             self.outcome.work.distances += candidates.len() as u64;
         }
         self.upper[query] = upper;
-        if std::mem::replace(&mut self.owners[query], winner.0) != winner.0 || step.afresh {
-            self.outcome.relabel(
-                step.labels,
-                (self.first + query) as u32,
-                ghosts.rows[winner.0 as usize],
-                step.afresh,
-            );
+        if std::mem::replace(&mut self.owners[query], winner.0) != winner.0 && !step.afresh {
+            self.outcome.changed.push((self.first + query) as u32);
         }
 
         close_bounds[winner.1 as usize] = f32::INFINITY;
