@@ -69,6 +69,7 @@ fn relation(relation: &RelationReport) -> Json {
         "distances": relation.work.distances,
         "landmark_distances": relation.work.landmark_distances,
         "twin_distances": relation.work.twin_distances,
+        "setup_distances": relation.work.setup_distances,
         "pruned": relation.pruned(),
     })
 }

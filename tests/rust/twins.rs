@@ -98,6 +98,7 @@ fn kmeans_prunes_as_much_as_its_spec() {
         .map(|outcome| outcome.unwrap().1.relations.remove(0));
     assert_eq!(rust.plan.category, Category::TargetMoves);
     assert_eq!((&rust.plan, rust.searches, rust.work), (&spec.plan, spec.searches, spec.work));
+    assert!(rust.pruned() > 0.8, "{rust:?}");
 }
 
 #[test]

@@ -17,6 +17,12 @@ use crate::{
 /// What a draw costs beyond its distances, in distances.
 const DRAW: usize = 16;
 
+/// What a pass for `seeds` new seeds costs for each point, in the distances of a draw. It has the
+/// help of vectors and landmarks. No plan may enter into this, since it steers the draws.
+fn pass_cost(seeds: usize) -> usize {
+    2 + (seeds / 16).min(12)
+}
+
 /// `k` rows of `data` chosen by k-means++: each with a chance in proportion to its weight times its
 /// squared distance from those before. Once every row is a seed's equal, weights alone decide. The
 /// same `seed` gives the same rows under every plan.
@@ -73,7 +79,7 @@ pub(crate) fn sample<F: Real>(
             (known / dim..k).for_each(|_| seeds.extend_from_slice(data.row(urn.draw(&mut random))));
         }
         let mut spent = 0;
-        dispatch!(simd => 'draws: while spent <= data.len() && seeds.len() < k * dim {
+        dispatch!(simd => 'draws: while spent <= data.len() * pass_cost((seeds.len() - known) / dim) && seeds.len() < k * dim {
             let row = urn.draw(&mut random);
             let bar = stale[row].to_f64() * random.f64().sqrt();
             spent += DRAW;

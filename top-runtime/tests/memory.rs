@@ -61,7 +61,9 @@ fn working_memory_stays_within_the_budget() {
         let centers = Points::new(targets.as_slice()[..100 * dim].to_vec(), dim).unwrap();
         claims_hold("closest", || pairs(&queries, &targets, closest(60)));
         claims_hold("within", || pairs(&queries, &targets, Keep::Within { r }));
-        claims_hold("k-means", || lloyd(&queries, centers.clone(), 3).map(|_| 8 * len));
+        claims_hold("k-means", || {
+            lloyd(&queries, centers.clone(), 3).map(|_| 8 * len + 100 * (dim + 1) * 32)
+        });
     }
 
     let square: Set<f64> = Kind::Noise.sample(50_000, 2, random);

@@ -5,7 +5,7 @@ use crate::{
     buffer::footprint,
     index::clusters::paper_landmarks,
     kernels::{Marks, Setting},
-    sums::folds_bytes,
+    sums::RUNNING_BYTES,
     tuning::tile_group_size,
     twins::panel_width,
 };
@@ -107,13 +107,12 @@ pub fn with_landmarks(
     }
 }
 
-/// The counts of a ragged result, or what a loop needs to keep its sums running.
+/// The counts of a ragged result, or what a loop needs to keep its sums running. The sums
+/// themselves are a result.
 fn around_the_kernel(category: Category, shape: &Shape) -> usize {
     let labels = footprint(4 * shape.queries);
     if category == Category::Fixed || !shape.labels() {
         return 4 * shape.queries;
     }
-    2 * labels
-        + footprint(shape.float_bytes * shape.queries)
-        + folds_bytes(shape.targets, shape.dim)
+    2 * labels + footprint(shape.float_bytes * shape.queries) + RUNNING_BYTES
 }

@@ -21,7 +21,7 @@ const VALUES_PER_THREAD: usize = 1 << 15;
 
 /// The memory of the sums and means of `groups` groups, for terms whose sizes span up to four folds.
 pub fn folds_bytes(groups: usize, dim: usize) -> usize {
-    groups * (dim + 1) * 8 * (4 + 1) + super::running::RUNNING_BYTES
+    groups * (dim + 1) * 8 * (4 + 1)
 }
 
 /// A row that joins a group, or leaves it.

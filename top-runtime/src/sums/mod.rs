@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::{Error, Float, Report, Result, error::require, points::Magnitudes};
 use folds::Folds;
 pub(crate) use folds::folds_bytes;
-pub(crate) use running::{Labels, Running};
+pub(crate) use running::{Labels, RUNNING_BYTES, Running};
 
 /// Rows to add up.
 #[derive(Clone, Copy)]

@@ -119,9 +119,9 @@ fn seeding_and_iterating_prune_most_distances() {
         let data: Points<f32> = Kind::Clusters.sample(len, dim, &mut fastrand::Rng::with_seed(0));
         let (_, report) =
             under(Policy::Auto, || lloyd(&data, kmeans_seeds(&data, k, 0, None)?, 10));
+        let [seeding, iterating] = &report.relations[..] else { panic!("{report:#?}") };
         assert!(
-            report.relations.len() == 2
-                && report.relations.iter().all(|relation| relation.pruned() > 0.75),
+            seeding.work.distances < (len * k / 4) as u64 && iterating.pruned() > 0.75,
             "{report:#?}"
         );
     }

@@ -33,9 +33,9 @@ fn pick(category: Category, shape: Shape) -> Result<Plan> {
 
 #[test]
 fn policy_paper_is_figure_9() {
-    let (small, wide) = (shape(100_000, 500, 8), shape(40_000, 2000, 1000));
+    let (small, wide) = (shape(100_000, 500, 8), shape(10_000, 10_000, 1000));
     let tight =
-        |shape: Shape| Shape { budget: if shape.dim > 2 { 640 } else { 160 } * MIB, ..shape };
+        |shape: Shape| Shape { budget: if shape.dim > 2 { 400 } else { 160 } * MIB, ..shape };
     let rows = [
         (Fixed, shape(250_000, 10_000, 2), OneLevelOneMark),
         (Fixed, tight(shape(250_000, 10_000, 2)), OneLevelTwoMarks),

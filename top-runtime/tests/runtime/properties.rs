@@ -305,8 +305,10 @@ pub fn fingerprint() -> u64 {
 fn converging_queries_stop_searching_and_stay_exact() {
     for (seed, kind) in Kind::ALL.into_iter().enumerate() {
         let (random, dim) = (&mut Rng::with_seed(seed as u64), [3, 2, 5, 40][seed % 4]);
-        let (start, targets) =
-            (kind.sample::<f32>(300, dim, random), kind.sample::<f32>(500, dim, random));
+        let (start, targets) = (
+            kind.sample::<f32>(if seed == 0 { 3000 } else { 200 }, dim, random),
+            kind.sample::<f32>(400, dim, random),
+        );
         let r = dense(&start, &targets, &Euclidean, closest(1)).distance()[0].to_f64();
         for (keep, space) in [
             (Keep::Closest { k: 1, within: r }, Euclidean),
@@ -335,7 +337,7 @@ fn converging_queries_stop_searching_and_stay_exact() {
                 last = report.relations.first().map_or(0, |report| report.work.distances);
             }
             assert!(
-                seed > 0 || keep == closest(30) || last < 300 * 40,
+                seed > 0 || keep == closest(30) || last < 3000 * 16,
                 "{keep:?} still computes {last} distances"
             );
         }
