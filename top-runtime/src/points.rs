@@ -256,3 +256,23 @@ impl<F: Float, const DIM: usize> From<Vec<[F; DIM]>> for Points<'_, F> {
         Self::of_whole_rows(rows.into_flattened().into(), DIM)
     }
 }
+
+/// Borrows a view whose rows lie one after another, and copies any other.
+///
+/// ```
+/// use top_runtime::Points;
+///
+/// let array = ndarray::array![[1.0, 2.0], [3.0, 4.0]];
+/// assert_eq!(Points::try_from(array.view())?.as_slice().as_ptr(), array.as_ptr());
+/// assert_eq!(Points::try_from(array.t())?.row(0), [1.0, 3.0]);
+/// # Ok::<(), top_runtime::Error>(())
+/// ```
+#[cfg(feature = "ndarray")]
+impl<'a, F: Float> TryFrom<ndarray::ArrayView2<'a, F>> for Points<'a, F> {
+    type Error = Error;
+
+    fn try_from(view: ndarray::ArrayView2<'a, F>) -> Result<Self> {
+        let values = view.to_slice().map_or_else(|| view.iter().copied().collect(), Cow::Borrowed);
+        Self::new(values, view.ncols())
+    }
+}

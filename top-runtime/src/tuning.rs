@@ -96,4 +96,8 @@ pub mod rates {
     pub const TWIN_GHOST_PAIR: [f64; 2] = [0.36, 0.0058];
     pub const TWIN_GHOST_DOUBT: [f64; 2] = [12.0, 0.03];
     pub const PANEL: f64 = 1.6;
+    /// Not fitted but counted from instructions: what 16 lanes gain over 8, and what twins gain with
+    /// VNNI and with the portable form.
+    pub const WIDEST_GAIN: f64 = 1.5;
+    pub const TWIN_GAIN: [f64; 2] = [2.5, 0.25];
 }

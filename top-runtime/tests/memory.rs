@@ -31,7 +31,8 @@ fn within_budget(
     take_mapped_peak();
     let before = HEAP.current_usage() + take_mapped_peak();
     let (result, mut report) =
-        Options { policy, memory: Some(budget), ..Options::default() }.run(job)?;
+        Options { policy, memory: Some(budget), threads: Some(2), ..Options::default() }
+            .run(job)?;
     let working = (HEAP.peak_usage() + take_mapped_peak() - before).saturating_sub(result?);
     let plan = report.relations.remove(0).plan;
     assert!(working <= budget, "{name} under {policy:?} used {working} bytes of {budget}: {plan}");

@@ -21,7 +21,7 @@ pub struct Costs {
     /// The share of each search that indexing the queries, and the targets, accounts for.
     renewed: [f64; 2],
     lanes: f64,
-    /// Coordinates that one instruction handles, relative to eight.
+    /// The rate of arithmetic, relative to `f32` on AVX2.
     speed: f64,
     /// Likewise for twins.
     twin_speed: f64,
@@ -43,11 +43,12 @@ impl Costs {
             self_join: shape.self_join,
             renewed: [share(queries_move), share(targets_move)],
             lanes,
-            speed: width::<f32>() as f64 / 2.0 / shape.float_bytes as f64,
+            speed: (width::<f32>() as f64 / 8.0).min(rates::WIDEST_GAIN) * 4.0
+                / shape.float_bytes as f64,
             twin_speed: match instruction_set() {
-                Ok("avx512") => 2.5,
+                Ok("avx512") => rates::TWIN_GAIN[0],
                 Ok("avx2") => 1.0,
-                _ => 0.3,
+                _ => rates::TWIN_GAIN[1],
             },
         }
     }

@@ -178,8 +178,8 @@ fn auto_looks_at_the_data() {
         .definition
     };
     assert_eq!(choice(Kind::Noise, 20_000, 2, Fixed), Hierarchy);
-    assert_eq!(choice(Kind::Noise, 20_000, 64, Fixed), Twins);
-    assert_eq!(choice(Kind::Noise, 20_000, 64, TargetMoves), TwinGhost);
+    assert_eq!(choice(Kind::Noise, 20_000, 128, Fixed), Twins);
+    assert_eq!(choice(Kind::Noise, 20_000, 256, TargetMoves), TwinGhost);
     assert_eq!(choice(Kind::Noise, 20_000, 2, TargetMoves), TileGhost);
     assert_eq!(choice(Kind::Noise, 20_000, 3, QueryMoves), QueryGhost);
     assert_eq!(choice(Kind::Noise, 1, 64, Fixed), Dense);
