@@ -141,7 +141,7 @@ impl<'a, F: Float> Points<'a, F> {
     pub fn update(&mut self, new: Points<'a, F>) -> Result<f64> {
         require!(
             new.dim == self.dim,
-            "an update gives points of {} coordinates {}",
+            "the set has {} coordinates, but its update has {}",
             self.dim,
             new.dim
         );

@@ -33,7 +33,7 @@ pub struct Clusters<F: Real> {
 impl<F: Real> Clusters<F> {
     /// The most memory that finding and keeping them takes.
     pub fn bytes(len: usize, dim: usize, count: usize) -> usize {
-        let tasks = rayon::current_num_threads() * task_bytes::<F>(dim, 1);
+        let tasks = task_bytes::<F>(len, dim, 1);
         footprint(4 * len)
             + footprint(len * size_of::<F>())
             + 2 * count * dim * size_of::<F>()

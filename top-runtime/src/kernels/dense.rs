@@ -82,13 +82,27 @@ fn block<F: Real>(
     let mut batch = Batch::default();
     for query in queries.clone() {
         let (mut best, point) = (Best::new(job.goal), job.queries.row(query));
-        dispatch!(simd => for row in targets.clone().filter(|&row| !(job.distinct && row == query)) {
-            best.offer(row as u32, distance(simd, point, job.targets.row(row)));
+        dispatch!(simd => for run in scattered_runs(targets.clone()) {
+            for (row, target) in run.clone().zip(job.targets.as_slice()[run.start * dim..].chunks_exact(dim)) {
+                if !(job.distinct && row == query) {
+                    best.offer(row as u32, distance(simd, point, target));
+                }
+            }
         });
         batch.push(query as u32, best.sorted(), sink);
     }
     batch.flush(sink);
     Work { distances: (queries.len() * targets.len()) as u64, ..Work::default() }
+}
+
+/// All of `rows`, in runs that are spread evenly from the start. In row order, sorted targets would
+/// each beat the one before.
+#[inline(always)]
+fn scattered_runs(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let turns = rows.len().div_ceil(RUN).next_power_of_two();
+    let starts = (0..turns)
+        .map(move |turn| rows.start + RUN * (turn.reverse_bits() >> 1 >> turns.leading_zeros()));
+    starts.filter(move |&start| start < rows.end).map(move |start| start..rows.end.min(start + RUN))
 }
 
 struct Everything<'a, F> {
@@ -100,8 +114,7 @@ impl<F: Real> Walk<F> for Everything<'_, F> {
     #[inline(always)]
     fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, _: usize) {
         let (mut rows, dim) = ([0; RUN], tile.axes.len());
-        for start in self.targets.clone().step_by(RUN) {
-            let end = self.targets.end.min(start + RUN);
+        for Range { start, end } in scattered_runs(self.targets.clone()) {
             rows.iter_mut().zip(start..end).for_each(|(to, row)| *to = row as u32);
             tile.scan(Rows {
                 points: &self.values[start * dim..end * dim],

@@ -92,6 +92,6 @@ impl Setting {
             Self::Balls(landmarks) => Balls::<F>::size(queries, targets, dim, landmarks),
             Self::Ghost(marks) => Ghost::<F>::size(queries, targets, dim, marks),
         };
-        (bounds, bytes.saturating_add(rayon::current_num_threads() * task_bytes::<F>(dim, k)))
+        (bounds, bytes.saturating_add(task_bytes::<F>(queries, dim, k)))
     }
 }

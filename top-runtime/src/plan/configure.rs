@@ -2,6 +2,7 @@
 
 use super::{Category, Definition, Landmarks, Plan, Shape};
 use crate::{
+    Keep,
     buffer::footprint,
     index::clusters::paper_landmarks,
     kernels::{Marks, Setting},
@@ -112,7 +113,15 @@ pub fn with_landmarks(
 fn around_the_kernel(category: Category, shape: &Shape) -> usize {
     let labels = footprint(4 * shape.queries);
     if category == Category::Fixed || !shape.labels() {
-        return 4 * shape.queries;
+        let even = matches!(
+            shape.keep,
+            Keep::Closest { within: f64::INFINITY, .. } | Keep::Farthest { .. }
+        );
+        return if even && !(shape.distinct && shape.queries > shape.targets) {
+            0
+        } else {
+            4 * shape.queries
+        };
     }
     2 * labels + footprint(shape.float_bytes * shape.queries) + RUNNING_BYTES
 }

@@ -1,6 +1,9 @@
 //! The pairs of some queries, on their way from a kernel to a result.
 
-use crate::simd::{MAX_LANES, Real};
+use crate::{
+    simd::{MAX_LANES, Real},
+    tuning::NETWORK_MAX_K,
+};
 
 /// Receives batches, from any thread. Each query comes once, with all its pairs in order.
 pub type Sink<'a, F> = dyn Fn(&Batch<F>) + Sync + 'a;
@@ -20,7 +23,7 @@ pub struct Batch<F> {
 impl<F: Real> Batch<F> {
     /// The most that a batch holds when no query has more than `pairs`, spare capacity included.
     pub fn bytes(pairs: usize) -> usize {
-        2 * (FULL * 8 + (FULL + MAX_LANES * pairs) * (4 + size_of::<F>()))
+        2 * (FULL * 8 + (FULL + pairs.max(MAX_LANES * NETWORK_MAX_K)) * (4 + size_of::<F>()))
     }
 
     /// Adds a query, and hands the batch on if it is full.

@@ -11,7 +11,7 @@ use crate::{
 pub enum Keeper<S: Simd, F: Real> {
     /// The best `k` of each lane, in order. An offer runs down them in all lanes at once.
     Network(Vec<F::Ranks<S>>),
-    /// The same for a `k` at which that would cost more than visiting the lanes.
+    /// The same for a `k` at which that would cost more than visiting the lanes. Spare lanes have none.
     Lists(Vec<Best<F>>),
     /// Every target that some lane admits. The lanes share one sort by row.
     Log { order: Vec<u64>, entries: Vec<(Lanes<S, F>, u16)> },
@@ -24,7 +24,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     pub fn new(simd: S, job: &Job<F>) -> Self {
         match job.goal.k {
             Some(k) if k <= NETWORK_MAX_K => Self::Network(vec![Self::empty(simd, &job.goal); k]),
-            Some(_) => Self::Lists((0..Lanes::<S, F>::LEN).map(|_| Best::new(job.goal)).collect()),
+            Some(_) => Self::Lists(Vec::new()),
             None if job.counting => Self::Counts([0; MAX_LANES]),
             None => Self::Log { order: Vec::new(), entries: Vec::new() },
         }
@@ -40,10 +40,13 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     }
 
     #[inline(always)]
-    pub fn clear(&mut self, simd: S, goal: &Goal<F>) {
+    pub fn clear(&mut self, simd: S, goal: &Goal<F>, queries: usize) {
         match self {
             Self::Network(slots) => slots.fill(Self::empty(simd, goal)),
-            Self::Lists(lists) => lists.iter_mut().for_each(Best::clear),
+            Self::Lists(lists) => {
+                lists.resize_with(queries, || Best::new(*goal));
+                lists.iter_mut().for_each(Best::clear);
+            }
             Self::Log { order, entries } => {
                 order.clear();
                 entries.clear();
@@ -71,7 +74,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
             )
             .insert(slots),
             Self::Lists(lists) => {
-                for lane in ones((passed & !own).to_bitmask()) {
+                for lane in ones((passed & !own).to_bitmask() & ((1 << lists.len()) - 1)) {
                     lists[lane].offer(row, distances[lane]);
                 }
             }
@@ -120,8 +123,8 @@ impl<S: Simd, F: Real> Keeper<S, F> {
                 thresholds = scores::<S, F>(goal, slots[slots.len() - 1].scores())
             }
             Self::Lists(lists) => {
-                for (threshold, list) in thresholds.as_mut_slice().iter_mut().zip(lists) {
-                    *threshold = list.threshold();
+                for (lane, threshold) in thresholds.as_mut_slice().iter_mut().enumerate() {
+                    *threshold = lists[lane.min(lists.len() - 1)].threshold();
                 }
             }
             Self::Log { .. } | Self::Counts(_) => {}

@@ -58,13 +58,14 @@ pub fn task_size(queries: usize) -> usize {
 /// The most queries that a task copies together.
 pub const GATHERED: usize = 4 * MAX_LANES;
 
-/// The working memory of one task whose queries have at most `pairs` pairs each.
-pub fn task_bytes<F: Real>(dim: usize, pairs: usize) -> usize {
-    let keeper = (MAX_LANES + DENSE_FEW_QUERIES) * Best::<F>::bytes(pairs);
-    keeper
+/// The working memory of all threads' tasks, when each of `queries` has at most `pairs` pairs.
+pub fn task_bytes<F: Real>(queries: usize, dim: usize, pairs: usize) -> usize {
+    let merged = if queries <= DENSE_FEW_QUERIES { queries * Best::<F>::bytes(pairs) } else { 0 };
+    let task = queries.min(MAX_LANES) * Best::<F>::bytes(pairs)
         + Batch::<F>::bytes(pairs)
         + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>()
-        + (64 << 10)
+        + (64 << 10);
+    merged + rayon::current_num_threads() * task
 }
 
 /// Searches for `queries` on this thread, `per_tile` at a time or as many as there are lanes.
@@ -185,7 +186,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
                 self.own_rows[lane] = F::carrying(queries.rows[lane.min(queries.len() - 1)]);
             }
         }
-        self.keeper.clear(self.simd, &self.goal);
+        self.keeper.clear(self.simd, &self.goal, queries.len());
         self.tighten();
     }
 

@@ -156,6 +156,16 @@ fn too_few_targets_give_short_lists() {
 }
 
 #[test]
+fn one_query_can_rank_a_million_targets() {
+    let targets = set::<f32>((0..1_000_000).rev().map(f64::from), 1);
+    let pairs =
+        top_runtime::closest(&set([0.0], 1), &targets, &Euclidean.memory(200 << 20), usize::MAX)
+            .unwrap()
+            .pairs();
+    assert!(pairs.unwrap().target().iter().copied().eq((0..1_000_000).rev()));
+}
+
+#[test]
 fn paired_allows_only_the_same_row() {
     let (queries, targets) = (set::<f64>([0.0, 10.0], 1), set([9.0, 11.0], 1));
     assert_eq!(
