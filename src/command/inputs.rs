@@ -5,7 +5,7 @@ use std::sync::Arc;
 use top_lang::program::{Element, Problem, Type, Variable};
 use top_lang::{Error, limits, name_list};
 use top_runtime::io::{self, Selection, Table, Values};
-use top_runtime::{Float, Points, Transform};
+use top_runtime::{Cell, Float, Points, Transform};
 
 use super::{Assignment, Job, Result, note, unknown};
 use crate::eval::Value;
@@ -20,6 +20,7 @@ enum Input {
     Column(Table),
     Points(Table),
     Transform(Transform),
+    Cell(Cell),
 }
 
 /// The arguments of a problem, in the one float type that it computes in.
@@ -59,9 +60,24 @@ impl Inputs {
             inputs.push(text.map(|text| literal(variable, text)).transpose()?);
         }
         let mut axes = None;
-        for (at, input) in inputs.iter_mut().enumerate().filter(|(_, input)| input.is_none()) {
-            let read = |path| file(variables[at], path, columns[at], &mut axes);
-            *input = values[at].map(read).transpose()?;
+        let sides = |at: usize| sides(values[at].filter(|_| variables[at].ty == Type::Cell)?);
+        for (at, input) in inputs.iter_mut().enumerate() {
+            if let (None, None, Some(path)) = (&input, sides(at), values[at]) {
+                *input = Some(file(variables[at], path, columns[at], &mut axes)?);
+            }
+        }
+        // One side serves every axis of the points, which are known only now.
+        let dim = inputs.iter().flatten().find_map(|input| match input {
+            Input::Points(table) => Some(table.columns),
+            _ => None,
+        });
+        for (at, sides) in (0..values.len()).filter_map(|at| Some((at, sides(at)?))) {
+            let cell = match sides[..] {
+                [side] => Cell::cube(side, dim.unwrap_or(3)),
+                _ => Cell::orthogonal(&sides),
+            };
+            let unfit = |cause| Error::plain(format!("`{}`: {cause}", variables[at].name));
+            inputs[at] = Some(Input::Cell(cell.map_err(unfit)?));
         }
         Ok(Self(inputs))
     }
@@ -88,6 +104,7 @@ impl Inputs {
                 Input::Int(value) => Value::Int(value),
                 Input::Float(value) => Value::Float(value),
                 Input::Transform(transform) => Value::Transform(transform),
+                Input::Cell(cell) => Value::Cell(cell),
                 Input::Column(table) => Value::Floats(Arc::new(floats(table.values))),
                 Input::Points(table) => {
                     let points = Points::new(floats(table.values), table.columns);
@@ -121,15 +138,24 @@ fn usage(parameter: &Variable) -> String {
     let value = match parameter.ty {
         Type::Scalar(Element::Bool) => "true|false",
         Type::Scalar(_) => "NUMBER",
+        Type::Cell => "SIDE|SIDE,SIDE,SIDE|FILE",
         _ => "FILE",
     };
     format!("{}={value}", parameter.name)
 }
 
-fn literal(parameter: &Variable, text: &str) -> Result<Input> {
+fn number(text: &str) -> Option<f64> {
     let digits = text.trim().replace('_', "");
-    let float =
-        digits.parse::<f64>().ok().filter(|value| value.is_finite() || digits.contains("inf"));
+    digits.parse::<f64>().ok().filter(|value| value.is_finite() || digits.contains("inf"))
+}
+
+/// The sides of a cell, unless `text` names a file.
+fn sides(text: &str) -> Option<Vec<f64>> {
+    text.split(',').map(number).collect()
+}
+
+fn literal(parameter: &Variable, text: &str) -> Result<Input> {
+    let float = number(text);
     let (input, expected) = match parameter.ty.element() {
         Some(Element::Bool) => (text.to_lowercase().parse().ok().map(Input::Bool), "true or false"),
         Some(Element::Float) => (float.map(Input::Float), "a number, such as 0.5, 1e-3 or inf"),
@@ -165,13 +191,15 @@ fn file(
         _ => {}
     }
     table.notes.iter().for_each(|text| note(&format!("{path}: {text}")));
-    let name = &parameter.name;
+    let (name, unfit) = (&parameter.name, |cause| Error::plain(format!("{path}: {cause}")));
     match parameter.ty {
         Type::Points(_) => Ok(Input::Points(table)),
+        Type::Cell => {
+            Cell::triclinic(&table.values.into_f64(), table.columns).map(Input::Cell).map_err(unfit)
+        }
         Type::Transform => {
             // A list of 9 or 16 values may be in either order, so only a square is taken.
             let values = if table.rows == table.columns { table.values.into_f64() } else { vec![] };
-            let unfit = |cause| Error::plain(format!("{path}: {cause}"));
             Transform::from_matrix(&values).map(Input::Transform).map_err(unfit)
         }
         _ if table.columns == 1 => Ok(Input::Column(table)),

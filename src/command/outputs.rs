@@ -124,6 +124,7 @@ where
         Value::Points(points) => Output::matrix(points.as_slice(), points.dim()),
         Value::Pairs(pairs) => Output::relation(pairs.offsets(), pairs.target(), pairs.distance()),
         Value::Transform(pose) => Output::matrix(Numbers::F64(pose.matrix()), pose.dim() + 1),
+        Value::Cell(cell) => Output::matrix(Numbers::F64(cell.vectors()), cell.dim()),
         Value::Table(table) => {
             Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values))))
         }

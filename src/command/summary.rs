@@ -59,6 +59,9 @@ fn array<F: Float>(value: &Value<F>) -> Option<String> {
         Value::Transform(pose) => {
             lines("a transform".to_owned(), pose.matrix().chunks(pose.dim() + 1).map(list))
         }
+        Value::Cell(cell) => {
+            lines("a cell".to_owned(), cell.vectors().chunks(cell.dim()).map(list))
+        }
         Value::Table(table) => {
             let columns = table.columns().map(|(name, values)| format!("{name}: {}", list(values)));
             lines(counted(table.len(), "row"), columns.collect::<Vec<_>>().into_iter())

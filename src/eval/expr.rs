@@ -44,7 +44,7 @@ impl<'a, F: Float> Frame<'a, F> {
             (Kind::Formula(formula), inputs) => {
                 let inputs = inputs.iter().map(|input| Ok(vec![self.number(input)?]));
                 let mut out = [0.0];
-                formula::run(formula, inputs.collect::<Outcome<_>>()?, &mut out);
+                formula::run(formula, &inputs.collect::<Outcome<Vec<_>>>()?, &mut out);
                 scalar(out[0])?
             }
             (Kind::If, _) => self.value(self.chosen_arm(expr)?)?,
@@ -102,6 +102,9 @@ impl<'a, F: Float> Frame<'a, F> {
             {
                 Value::Transform(second.after(&first).at(expr.span)?)
             }
+            (Function::Scale, Value::Cell(cell), [factor]) => {
+                Value::Cell(cell.scaled(self.number(factor)?).at(expr.span)?)
+            }
             _ => unreachable!("{function:?} gives an array or is not supported"),
         })
     }
@@ -121,19 +124,29 @@ impl<'a, F: Float> Frame<'a, F> {
             return Ok(if expr.ty == Type::Points(Rows::One) { array.repeated() } else { array });
         }
         Ok(match (&expr.kind, &expr.operands[..]) {
+            (Kind::Field(Field::Delta), [base]) if let Kind::Pairs(id) = base.kind => {
+                Array::deltas(&name(base), self.relation(id)?).at(expr.span)?
+            }
+            (Kind::Field(Field::Shift), [base]) if let Kind::Pairs(id) = base.kind => {
+                Array::shifts(&name(base), self.relation(id)?).at(expr.span)?
+            }
             (Kind::Field(field), [base]) if let Value::Pairs(pairs) = self.value(base)? => {
                 match field {
                     Field::Row(Side::Query) => Array::queries(&name(base), &pairs),
                     Field::Row(Side::Target) => Array::targets(&name(base), &pairs),
                     Field::Distance => Array::distances(&name(base), &pairs),
-                    Field::Path => unreachable!("graphs are not supported"),
+                    other => unreachable!("stored pairs have no {other:?}"),
                 }
             }
             (Kind::Streamed(Field::Row(Side::Query)), _) => Array::streamed_queries(),
             (Kind::Streamed(Field::Row(Side::Target)), _) => Array::streamed_targets(),
             (Kind::Streamed(Field::Distance), _) => Array::streamed_distances(),
+            (Kind::Streamed(Field::Square), _) => Array::streamed_squares(),
+            (Kind::Streamed(Field::Delta), _) if let Some(tuple) = &self.problem.tuple => {
+                Array::streamed_deltas(self.variable(tuple.query).points())
+            }
             (Kind::Formula(formula), inputs) => {
-                let run = |inputs, out: &mut [f64]| formula::run(formula, inputs, out);
+                let run = |inputs: Vec<_>, out: &mut [f64]| formula::run(formula, &inputs, out);
                 let array = array::map_blocks(self.arrays(inputs)?, run).at(expr.span)?;
                 if expr.may_overflow() { array.ints() } else { array }
             }
@@ -173,20 +186,17 @@ impl<'a, F: Float> Frame<'a, F> {
                 };
                 array::reduce(reduction, values, weights, groups)
             }
-            Route::Streamed(id, side) => {
-                let per = match side {
-                    None => Per::Relation,
-                    Some(Side::Query) => Per::Query,
-                    Some(Side::Target) => Per::Target,
-                };
-                array::reduce_pairs(
-                    reduction,
-                    self.array(values)?,
-                    self.optional(weights)?,
-                    self.relation(id)?,
-                    per,
-                )
+            Route::Streamed(id, side) => array::reduce_pairs(
+                reduction,
+                self.array(values)?,
+                self.optional(weights)?,
+                self.relation(id)?,
+                per(side),
+            ),
+            Route::Radial(id, side) => {
+                array::reduce_radial(self.array(values)?, self.relation(id)?, per(side))
             }
+            Route::Deltas(id) => array::reduce_deltas(self.array(values)?, self.relation(id)?),
             Route::Incremental(id) => {
                 let values = self.value(values)?;
                 array::reduce_by_target(
@@ -204,6 +214,14 @@ impl<'a, F: Float> Frame<'a, F> {
             Some(fallback) => reduced.or(fallback),
         };
         filled.at(expr.span)
+    }
+}
+
+fn per(side: Option<Side>) -> Per {
+    match side {
+        None => Per::Relation,
+        Some(Side::Query) => Per::Query,
+        Some(Side::Target) => Per::Target,
     }
 }
 

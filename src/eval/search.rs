@@ -6,9 +6,9 @@ use top_runtime::{
     self as top, Category, Euclidean, Float, Relation, Space, array, pick_landmark_def,
 };
 
-use super::{At, Frame, Outcome};
+use super::{At, Frame, Outcome, Value};
 
-impl<F: Float> Frame<'_, F> {
+impl<'a, F: Float> Frame<'a, F> {
     pub(super) fn span_of(&self, id: RelationId) -> Span {
         self.problem.relations()[id.0].span
     }
@@ -19,7 +19,7 @@ impl<F: Float> Frame<'_, F> {
         let relation = &tuple.relations[id.0];
         let (queries, targets) =
             (self.variable(tuple.query).points(), self.variable(tuple.target).points());
-        let (space, arguments) = (&space(tuple), &relation.arguments);
+        let (space, arguments) = (&self.space(tuple)?, &relation.arguments);
         let k = || array::size("k", self.int(&arguments[0])?).at(arguments[0].span);
         let r = || self.number(&arguments[arguments.len() - 1]);
         let lazy = match relation.search {
@@ -44,13 +44,22 @@ impl<F: Float> Frame<'_, F> {
         };
         Ok(self.kernels[id.0].search(lazy.at(relation.span)?, pick))
     }
-}
 
-fn space(tuple: &Tuple) -> Space {
-    tuple.constraints.iter().fold(Euclidean, |space, constraint| match constraint.kind {
-        Constraint::Memory(bytes) => space.memory(usize::try_from(bytes).unwrap_or(usize::MAX)),
-        Constraint::Distinct => space.distinct(),
-        Constraint::Paired => space.paired(),
-        Constraint::Periodic | Constraint::Where => unreachable!("it is not supported"),
-    })
+    fn space(&self, tuple: &'a Tuple) -> Outcome<Space> {
+        tuple.constraints.iter().try_fold(Euclidean, |space, constraint| {
+            Ok(match constraint.kind {
+                Constraint::Memory(bytes) => {
+                    space.memory(usize::try_from(bytes).unwrap_or(usize::MAX))
+                }
+                Constraint::Distinct => space.distinct(),
+                Constraint::Paired => space.paired(),
+                Constraint::Periodic
+                    if let Value::Cell(cell) = self.value(&constraint.arguments[0])? =>
+                {
+                    space.periodic(&cell)
+                }
+                other => unreachable!("{other:?} is not supported"),
+            })
+        })
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use top_lang::program::{Element, Type};
 use top_runtime::array::{Array, Table};
-use top_runtime::{Float, Pairs, Points, Result, Transform};
+use top_runtime::{Cell, Float, Pairs, Points, Result, Transform};
 
 /// A value of the language. A clone shares its rows.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +29,8 @@ pub enum Value<F: Float> {
     Pairs(Arc<Pairs<F>>),
     /// A `transform`.
     Transform(Transform),
+    /// A `cell`.
+    Cell(Cell),
     /// What `record` has appended.
     Table(Arc<Table>),
     /// What a call of a problem returned.

@@ -100,6 +100,8 @@ pub enum Function {
     Apply,
     /// `transform * transform`
     Compose,
+    /// `cell * factor`
+    Scale,
     /// One that is checked, but that the runtime lacks.
     Unsupported(&'static str),
 }

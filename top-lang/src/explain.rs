@@ -67,6 +67,8 @@ impl Program {
                     let Kind::Reduce(reduce) = expr.kind else { return };
                     if matches!(reduce.route, Route::Streamed(read, _) if read == id) {
                         say(expr.span, "reduced inside the search; no pairs are stored");
+                    } else if matches!(reduce.route, Route::Radial(read, _) | Route::Deltas(read) if read == id) {
+                        say(expr.span, "summed inside the search, once for both ends of a pair");
                     } else if reduce.route == Route::Incremental(id) {
                         say(expr.span, "totals by target, corrected for the queries that switch");
                     }

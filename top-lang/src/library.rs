@@ -20,8 +20,11 @@ const SPECS: &[(&str, &str)] = specs![
     "knn",
     "knn_graph",
     "mean_shift",
+    "nbody",
     "neighbor_counts",
     "normals",
+    "periodic_pairs",
+    "predators",
     "radius",
     "weighted_kmeans",
 ];

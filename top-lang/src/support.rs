@@ -42,7 +42,7 @@ impl Program {
 fn find_unsupported(problem: &Problem, report: &mut impl FnMut(Span, &str)) {
     for parameter in &problem.parameters {
         let variable = &problem.variables[parameter.var.0];
-        if variable.ty.element().is_none() && variable.ty != Type::Transform {
+        if variable.ty.element().is_none() && !matches!(variable.ty, Type::Transform | Type::Cell) {
             report(variable.span, &format!("a parameter that is {}", variable.ty));
         }
     }
@@ -54,12 +54,8 @@ fn find_unsupported(problem: &Problem, report: &mut impl FnMut(Span, &str)) {
             }
             Distance::Declared { .. } => report(tuple.distance.span, "a declared `metric`"),
         }
-        for constraint in &tuple.constraints {
-            match constraint.kind {
-                Constraint::Memory(_) | Constraint::Distinct | Constraint::Paired => {}
-                Constraint::Periodic => report(constraint.span, "`periodic`"),
-                Constraint::Where => report(constraint.span, "`where`"),
-            }
+        for constraint in tuple.constraints.iter().filter(|c| c.kind == Constraint::Where) {
+            report(constraint.span, "`where`");
         }
     }
     problem.visit(&mut |expr| match &expr.kind {

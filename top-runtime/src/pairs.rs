@@ -45,7 +45,8 @@ impl Layout {
 /// The pairs of a relation, query by query.
 ///
 /// A query's pairs are in order of rank for `closest` and `farthest`, with ties to the lower
-/// target row, and in order of target row otherwise.
+/// target row, and in order of target row otherwise. Images of one target that tie are in order of
+/// [shift](crate::Relation::shifts).
 #[derive(Clone, Debug)]
 pub struct Pairs<F: Float> {
     layout: Layout,
@@ -160,6 +161,9 @@ pub struct PairBlock<'a> {
     pub target: &'a [u32],
     /// Each pair's distance, exactly as [`Pairs`] would report it.
     pub distance: &'a [f64],
+    /// In a periodic space, each pair's query minus the image of its target, row after row. In open
+    /// space it is empty, since the sets give it.
+    pub delta: &'a [f64],
 }
 
 impl PairBlock<'_> {

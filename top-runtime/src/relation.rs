@@ -4,7 +4,12 @@ use std::sync::Arc;
 
 use crate::{
     Error, Float, Kernel, PairBlock, Pairs, Plan, Points, Problem, Result, Shape, Space, Totals,
-    error::require, kernel::Pick, plan::Category, search::Solver,
+    error::require,
+    kernel::Pick,
+    periodic::Lattice,
+    plan::Category,
+    search::{Radial, Solver},
+    vector::{minus, padded},
 };
 
 /// Which pairs a relation keeps.
@@ -27,6 +32,7 @@ pub struct Relation<'a, F: Float> {
     pub(crate) queries: &'a Points<'a, F>,
     pub(crate) targets: &'a Points<'a, F>,
     pub(crate) space: Space,
+    pub(crate) lattice: Option<Lattice>,
     pub(crate) keep: Keep,
     pub(crate) kernel: Kernel,
     pub(crate) pick: Pick,
@@ -86,11 +92,17 @@ impl<'a, F: Float> Relation<'a, F> {
             "`paired` needs a target for each query, but there are {m} queries and {n} targets"
         );
         keep.check()?;
+        let dim = if targets.is_empty() { queries.dim() } else { targets.dim() };
+        let lattice = space.cell.as_ref().map(|cell| cell.lattice(dim)).transpose()?;
+        if let Some(lattice) = &lattice {
+            lattice.check(keep, n, queries.magnitudes().union(targets.magnitudes()).most)?;
+        }
         let pick = |problem: &Problem| crate::pick_landmark_def(Category::Fixed, problem);
         Ok(Self {
             queries,
             targets,
             space: space.clone(),
+            lattice,
             keep,
             kernel: Kernel::new(keep.name()),
             pick,
@@ -100,6 +112,32 @@ impl<'a, F: Float> Relation<'a, F> {
     /// The pairs. Reading them again while neither set has changed costs nothing.
     pub fn pairs(&self) -> Result<Arc<Pairs<F>>> {
         self.solve(|solver| solver.pairs(self))
+    }
+
+    /// For each of the [`pairs`](Self::pairs), how many times each lattice vector is added to its
+    /// target to give the image that was measured. In open space all are 0.
+    pub fn shifts(&self) -> Result<Vec<[i32; 3]>> {
+        self.solve(|solver| solver.shifts(self))
+    }
+
+    /// For each of the [`pairs`](Self::pairs), its query minus the image of its target, row after row.
+    pub fn deltas(&self) -> Result<Vec<f64>> {
+        let (pairs, dim) = (self.pairs()?, self.queries.dim());
+        let mut deltas = Vec::with_capacity(pairs.len() * dim);
+        for (&query, &target) in pairs.query().iter().zip(pairs.target()) {
+            deltas.extend((0..dim).map(|axis| self.gap(query, target, axis)));
+        }
+        if let Some(lattice) = &self.lattice {
+            for (delta, shift) in deltas.chunks_exact_mut(dim).zip(self.shifts()?) {
+                delta.copy_from_slice(&minus(padded(delta), lattice.offset(shift))[..dim]);
+            }
+        }
+        Ok(deltas)
+    }
+
+    fn gap(&self, query: u32, target: u32, axis: usize) -> f64 {
+        self.queries.row(query as usize)[axis].to_f64()
+            - self.targets.row(target as usize)[axis].to_f64()
     }
 
     /// The number of pairs.
@@ -122,6 +160,45 @@ impl<'a, F: Float> Relation<'a, F> {
         term: impl Fn(&PairBlock, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
         self.solve(|solver| solver.sums(self, width, &term))
+    }
+
+    /// For each query, the sum over its pairs of `term` of their squared distance, such as an energy.
+    ///
+    /// Under a Verlet list a set against itself takes no square root, and computes each term once for
+    /// both ends. The pairs are the same under every plan, but the sums may then differ by rounding,
+    /// and `term` may also be given squares just beyond the radius, whose values are dropped.
+    pub fn sum_radial(&self, term: impl Fn(f64) -> f64 + Sync) -> Result<Vec<f64>> {
+        self.radial(&Radial { factor: &by_block(term), times_delta: false })
+    }
+
+    /// Like [`sum_radial`](Self::sum_radial), but each term is the pair's delta times `factor` of its
+    /// squared distance, such as a central force.
+    pub fn sum_deltas(&self, factor: impl Fn(f64) -> f64 + Sync) -> Result<Points<'static, F>> {
+        let sums = self.radial(&Radial { factor: &by_block(factor), times_delta: true })?;
+        Points::new(sums.into_iter().map(F::from_f64).collect::<Vec<_>>(), self.queries.dim())
+    }
+
+    pub(crate) fn radial(&self, radial: &Radial) -> Result<Vec<f64>> {
+        if let Some(sums) = self.solve(|solver| solver.radial(self, radial))? {
+            return Ok(sums);
+        }
+        let dim = self.queries.dim();
+        self.sum_by_query(radial.width(dim), |pairs, terms| {
+            let (len, mut factors) = (pairs.query.len(), [0.0; PairBlock::MAX]);
+            let squares: Vec<_> =
+                pairs.distance.iter().map(|distance| distance * distance).collect();
+            (radial.factor)(&squares, &mut factors[..len]);
+            for (axis, terms) in terms.chunks_exact_mut(len).enumerate() {
+                for (pair, term) in terms.iter_mut().enumerate() {
+                    *term = factors[pair]
+                        * match (radial.times_delta, &self.lattice) {
+                            (false, _) => 1.0,
+                            (true, Some(_)) => pairs.delta[pair * dim + axis],
+                            (true, None) => self.gap(pairs.query[pair], pairs.target[pair], axis),
+                        };
+                }
+            }
+        })
     }
 
     /// For each target, the total of `values[query]` over its pairs, each times `weights[query]`.
@@ -152,6 +229,20 @@ impl<'a, F: Float> Relation<'a, F> {
 
     fn solve<T>(&self, read: impl FnOnce(&mut dyn Solver<F>) -> T) -> T {
         self.kernel.with_solver(read)
+    }
+}
+
+fn by_block(function: impl Fn(f64) -> f64 + Sync) -> impl Fn(&[f64], &mut [f64]) + Sync {
+    move |squares, values| {
+        crate::array::vectorized(
+            #[inline(always)]
+            || {
+                values
+                    .iter_mut()
+                    .zip(squares)
+                    .for_each(|(value, &square)| *value = function(square))
+            },
+        );
     }
 }
 

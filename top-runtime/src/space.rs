@@ -1,16 +1,19 @@
 //! A distance with its constraints: the D and C of a problem.
 
+use crate::Cell;
+
 /// A distance and the constraints on its pairs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Space {
     pub(crate) memory: Option<usize>,
     pub(crate) distinct: bool,
     pub(crate) paired: bool,
+    pub(crate) cell: Option<Cell>,
 }
 
 /// The Euclidean distance, with no constraint.
 #[allow(non_upper_case_globals, reason = "a distance reads like a type")]
-pub const Euclidean: Space = Space { memory: None, distinct: false, paired: false };
+pub const Euclidean: Space = Space { memory: None, distinct: false, paired: false, cell: None };
 
 impl Space {
     /// Limits a relation's working memory, beyond its inputs and results. The default is a quarter
@@ -30,5 +33,12 @@ impl Space {
     #[must_use]
     pub const fn paired(self) -> Self {
         Self { paired: true, ..self }
+    }
+
+    /// Repeats space with `cell`. Each image of a target is then a pair of its own, and
+    /// [`distinct`](Self::distinct) leaves out only the unshifted one.
+    #[must_use]
+    pub fn periodic(&self, cell: &Cell) -> Self {
+        Self { cell: Some(cell.clone()), ..*self }
     }
 }

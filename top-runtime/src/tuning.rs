@@ -101,3 +101,11 @@ pub mod rates {
     pub const WIDEST_GAIN: f64 = 1.5;
     pub const TWIN_GAIN: [f64; 2] = [2.5, 0.25];
 }
+
+/// In open space, Verlet lists serve up to this many pairs a query. Beyond it a hierarchy wins, by
+/// taking whole groups.
+pub const LONGEST_LIST: f64 = 500.0;
+/// Making Verlet lists costs about as much as this many searches through them.
+pub const LIST_BUILD_COST: f64 = 2.0;
+/// The most searches that a skin is sized for.
+pub const LONGEST_LIST_LIFE: u32 = 64;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 use top_lang::program::{Element, Type};
 use top_runtime::array::Table;
-use top_runtime::{Float, Pairs, Points, Transform};
+use top_runtime::{Cell, Float, Pairs, Points, Transform};
 use topc::eval::Value;
 
 pub fn from_json<F: Float>(json: &Json, ty: &Type) -> Value<F> {
@@ -14,6 +14,10 @@ pub fn from_json<F: Float>(json: &Json, ty: &Type) -> Value<F> {
         Type::Scalar(Element::Float) => Value::Float(json.as_f64().unwrap()),
         Type::Scalar(_) => Value::Int(json.as_i64().unwrap()),
         Type::Column(..) => Value::Floats(Arc::new(numbers(json))),
+        Type::Cell => {
+            let dim = json[0].as_array().map_or(1, Vec::len);
+            Value::Cell(Cell::triclinic(&numbers(json), dim).unwrap())
+        }
         Type::Transform => Value::Transform(Transform::from_matrix(&numbers(json)).unwrap()),
         _ => {
             let dim = json[0].as_array().map_or(if json.is_object() { 2 } else { 1 }, Vec::len);
@@ -59,6 +63,7 @@ pub fn to_json<F: Float>(value: &Value<F>) -> Json {
                 .collect()
         }
         Value::Transform(pose) => json!(pose.matrix().chunks(pose.dim() + 1).collect::<Vec<_>>()),
+        Value::Cell(cell) => json!(cell.vectors().chunks(cell.dim()).collect::<Vec<_>>()),
         Value::Table(table) => table.columns().map(|(_, values)| json!(values)).collect(),
         Value::Results(_) => unreachable!(),
     }
@@ -92,6 +97,7 @@ arguments! {
     f64: Float(value) => *value;
     &'a [F]: Floats(values) => values;
     &'a Points<'static, F>: Points(points) => points;
+    &'a Cell: Cell(cell) => cell;
     &'a Transform: Transform(transform) => transform;
 }
 
@@ -104,7 +110,7 @@ macro_rules! returned {
     ($($float:ty),*) => {$(
         returned!($float: bool => Bool, i64 => Int, f64 => Float, Vec<bool> => Bools, Vec<i64> => Ints);
         returned!($float: Vec<$float> => Floats, Points<'static, $float> => Points);
-        returned!($float: Arc<Pairs<$float>> => Pairs, Table => Table, Transform => Transform);
+        returned!($float: Arc<Pairs<$float>> => Pairs, Table => Table, Transform => Transform, Cell => Cell);
     )*};
     ($float:ty: $($type:ty => $variant:ident),*) => {$(
         impl Returned<$float> for $type {

@@ -75,6 +75,7 @@ impl Checker {
             field(Field::Row(side), Type::Column(element, rows))
         };
         let sets = tuple.map(|tuple| &self.scope.variables[tuple.query.0].ty);
+        let is_periodic = tuple.is_some_and(|tuple| tuple.cell().is_some());
         match (&*name.text, tuple) {
             ("query", _) => Ok(row(Side::Query)),
             ("target", _) => Ok(row(Side::Target)),
@@ -82,6 +83,8 @@ impl Checker {
             ("path", _) if sets == Some(&Type::NODES) => {
                 Ok(field(Field::Path, Type::Items(Items::Paths, rows)))
             }
+            ("delta", _) if is_periodic => Ok(field(Field::Delta, Type::Points(rows))),
+            ("shift", _) if is_periodic => Ok(field(Field::Shift, Type::Points(rows))),
             ("delta", Some(tuple)) if sets == Some(&Type::POINTS) => {
                 let end = |side| {
                     index(&self.scope, self.scope.read(tuple.set(side), span), row(side), span)
@@ -91,6 +94,7 @@ impl Checker {
             _ => {
                 let mut known = vec!["query", "target", "distance"];
                 known.extend((sets == Some(&Type::POINTS)).then_some("delta"));
+                known.extend(is_periodic.then_some("shift"));
                 known.extend((sets == Some(&Type::NODES)).then_some("path"));
                 Err(no_member(pairs, name, known))
             }

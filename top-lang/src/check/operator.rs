@@ -62,6 +62,12 @@ pub fn require_condition(test: &Expr) -> Checked<()> {
 }
 
 pub fn apply(op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
+    if op == Op::Mul
+        && let Some(cell) = operands.iter().position(|a| a.ty == Type::Cell)
+    {
+        let operands = vec![operands.remove(cell), convert(operands.remove(0), &Type::FLOAT)?];
+        return Ok(Expr::new(Kind::Function(Function::Scale), operands, Type::Cell, span));
+    }
     if let Some((function, ty)) = without_arithmetic(op, &operands)? {
         return Ok(Expr::new(Kind::Function(function), operands, ty, span));
     }

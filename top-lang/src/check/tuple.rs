@@ -149,6 +149,14 @@ impl Checker {
         if !parts.iter().any(|(part, _)| matches!(part, TuplePart::Relation(..))) {
             self.report(missing(problem, "relation"));
         }
+        if let Some(cell) = tuple.cell() {
+            let ends =
+                |search| matches!(search, Search::Closest | Search::ClosestWithin | Search::Within);
+            for relation in tuple.relations.iter().filter(|relation| !ends(relation.search)) {
+                let message = "images have no end, so only `closest` and `within` can be periodic";
+                self.report(Diagnostic::new(relation.span, message).related(cell.span, "the cell"));
+            }
+        }
         broken.into_iter().for_each(|part| self.bind_as_unknown(part));
         for (id, name) in (0..).map(RelationId).zip(names) {
             let matches_all = has_the_rows_of_the_queries(&tuple, &tuple.relations[id.0]);
@@ -187,6 +195,10 @@ impl Checker {
             let query = &self.scope.variables[tuple.query.0].name;
             return Err(Diagnostic::new(span, "`distinct` needs one set as both query and target")
                 .help(format!("write `target {query};`")));
+        }
+        if let Some(first) = tuple.cell().filter(|_| kind == Constraint::Periodic) {
+            return Err(Diagnostic::new(span, "a problem has one periodic cell")
+                .related(first.span, "the first is here"));
         }
         let is_memory = |kind| matches!(kind, Constraint::Memory(_));
         match tuple.constraints.iter().find(|first| is_memory(first.kind) && is_memory(kind)) {

@@ -157,6 +157,10 @@ impl Emitter<'_> {
                 let (second, first) = (self.place(second), self.borrow(first));
                 quote!(#second.after(#first)?)
             }
+            (Function::Scale, [cell, factor]) => {
+                let (cell, factor) = (self.place(cell), self.value(factor));
+                quote!(#cell.scaled(#factor)?)
+            }
             _ => unreachable!("{function:?} gives an array or is not supported"),
         }
     }
@@ -167,6 +171,17 @@ impl Emitter<'_> {
             return self.array_over_stored(expr);
         }
         match (&expr.kind, &expr.operands[..]) {
+            (Kind::Field(field @ (Field::Delta | Field::Shift)), [pairs])
+                if let Kind::Pairs(id) = pairs.kind =>
+            {
+                let (name, relation) = (self.program.label(self.problem, pairs), self.relation(id));
+                let field = names::ident(plural(*field));
+                quote!(Array::#field(#name, #relation)?)
+            }
+            (Kind::Streamed(Field::Delta), _) if let Some(tuple) = &self.problem.tuple => {
+                let set = self.borrow_variable(tuple.query);
+                quote!(Array::streamed_deltas(#set))
+            }
             (Kind::Field(field), [pairs]) => {
                 let (name, pairs) = (self.program.label(self.problem, pairs), self.borrow(pairs));
                 let field = names::ident(plural(*field));
@@ -232,12 +247,17 @@ impl Emitter<'_> {
             }
             Route::Streamed(relation, side) => {
                 let (values, relation) = (self.array(values), self.relation(relation));
-                let per = match side {
-                    None => quote!(Per::Relation),
-                    Some(Side::Query) => quote!(Per::Query),
-                    Some(Side::Target) => quote!(Per::Target),
-                };
+                let per = per(side);
                 quote!(array::reduce_pairs(#reduction, #values, #weights, #relation, #per)?)
+            }
+            Route::Radial(relation, side) => {
+                let (terms, relation, per) =
+                    (self.array(values), self.relation(relation), per(side));
+                quote!(array::reduce_radial(#terms, #relation, #per)?)
+            }
+            Route::Deltas(relation) => {
+                let (factors, relation) = (self.array(values), self.relation(relation));
+                quote!(array::reduce_deltas(#factors, #relation)?)
             }
             Route::Incremental(relation) => {
                 let (values, relation) = (self.borrow(values), self.relation(relation));
@@ -249,6 +269,14 @@ impl Emitter<'_> {
             Some(set) if reduce.keeps => quote!(#reduced.or_keep(#set)?),
             Some(fallback) => quote!(#reduced.or(#fallback)?),
         }
+    }
+}
+
+fn per(side: Option<Side>) -> TokenStream {
+    match side {
+        None => quote!(Per::Relation),
+        Some(Side::Query) => quote!(Per::Query),
+        Some(Side::Target) => quote!(Per::Target),
     }
 }
 
@@ -282,6 +310,9 @@ fn plural(field: Field) -> &'static str {
         Field::Row(Side::Query) => "queries",
         Field::Row(Side::Target) => "targets",
         Field::Distance => "distances",
+        Field::Square => "squares",
+        Field::Delta => "deltas",
+        Field::Shift => "shifts",
         Field::Path => unreachable!("graphs are not supported"),
     }
 }

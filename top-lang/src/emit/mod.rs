@@ -153,6 +153,7 @@ impl Emitter<'_> {
             Type::Pairs(_) => quote!(::std::sync::Arc<#runtime::Pairs<F>>),
             Type::Table(_) => quote!(#runtime::array::Table),
             Type::Transform => quote!(#runtime::Transform),
+            Type::Cell => quote!(#runtime::Cell),
             other => unreachable!("no supported problem returns {other}"),
         }
     }
@@ -163,6 +164,7 @@ impl Emitter<'_> {
             Type::Points(_) => quote!(&#runtime::Points<'_, F>),
             Type::Column(..) => quote!(&[F]),
             Type::Transform => quote!(&#runtime::Transform),
+            Type::Cell => quote!(&#runtime::Cell),
             scalar => self.owned_type(scalar),
         }
     }

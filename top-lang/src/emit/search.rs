@@ -20,7 +20,9 @@ impl Emitter<'_> {
             }
             Constraint::Distinct => quote!(.distinct()),
             Constraint::Paired => quote!(.paired()),
-            Constraint::Periodic | Constraint::Where => unreachable!("it is not supported"),
+            // The cell may change, so each search applies it.
+            Constraint::Periodic => quote!(),
+            Constraint::Where => unreachable!("it is not supported"),
         });
         let read = tuple.relations.iter().enumerate().filter(|(_, r)| r.is_read());
         let kernels: Vec<_> = read
@@ -62,9 +64,10 @@ impl Emitter<'_> {
         let kernel = &self.locals.kernels[id.0];
         let (query, target) =
             (self.borrow_variable(tuple.query), self.borrow_variable(tuple.target));
+        let cell = tuple.cell().map(|cell| self.borrow(cell)).into_iter();
         quote! {
             #kernel.search(
-                top::#function(#query, #target, &space #(, #arguments)*)?,
+                top::#function(#query, #target, &space #(.periodic(#cell))* #(, #arguments)*)?,
                 |problem| pick_landmark_def(Category::#category, problem),
             )
         }

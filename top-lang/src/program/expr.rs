@@ -72,6 +72,12 @@ pub enum Field {
     Row(Side),
     /// The distance.
     Distance,
+    /// Its square, inside a [`Route::Radial`] or [`Route::Deltas`] sum.
+    Square,
+    /// In a periodic space, the query minus the target's image. In open space that is arithmetic.
+    Delta,
+    /// In a periodic space, the lattice vectors from the target to its image.
+    Shift,
     /// The shortest path in a graph.
     Path,
 }
@@ -111,6 +117,11 @@ pub enum Route {
     /// From the search of a relation, block by block, so that no pairs are stored. Values and
     /// weights are over [`Kind::Streamed`]; the side, if any, takes the place of `by`.
     Streamed(RelationId, Option<Side>),
+    /// Like [`Streamed`](Self::Streamed), for a sum over a set against itself whose values depend on
+    /// [`Field::Square`] alone.
+    Radial(RelationId, Option<Side>),
+    /// Like [`Radial`](Self::Radial), by query, with each value multiplied by its pair's delta.
+    Deltas(RelationId),
     /// From a relation's kernel, which keeps sums by target and corrects them for the queries that
     /// switch. Values and weights have a row for each query.
     Incremental(RelationId),

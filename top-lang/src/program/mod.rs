@@ -101,7 +101,10 @@ impl Problem {
         let defaults = self.parameters.iter().flat_map(|parameter| &parameter.default);
         let relations = self.relations().iter().filter(|relation| relation.is_read());
         let arguments = relations.flat_map(|relation| &relation.arguments);
-        defaults.chain(arguments).for_each(|expr| expr.visit(visit));
+        let constraints = self.tuple.iter().flat_map(|tuple| &tuple.constraints);
+        let is_searched = self.relations().iter().any(Relation::is_read);
+        let constraints = constraints.filter(|_| is_searched).flat_map(|c| &c.arguments);
+        defaults.chain(arguments).chain(constraints).for_each(|expr| expr.visit(visit));
         Statement::visit(&self.body, &mut |s| s.values.iter().for_each(|expr| expr.visit(visit)));
     }
 }
@@ -275,6 +278,12 @@ impl Tuple {
             Side::Query => self.query,
             Side::Target => self.target,
         }
+    }
+
+    /// The cell that its space repeats, if it is periodic.
+    pub fn cell(&self) -> Option<&Expr> {
+        let periodic = self.constraints.iter().find(|c| c.kind == Constraint::Periodic)?;
+        periodic.arguments.first()
     }
 
     /// Everything whose change leaves a relation stale.

@@ -44,7 +44,7 @@ impl Builder {
         let mut operands = mem::take(&mut expr.operands);
         if let (Op::Pow, Some(&Kind::Literal(power))) = (op, operands.last().map(|last| &last.kind))
             && power.fract() == 0.0
-            && (2.0..=LARGEST_POWER).contains(&power.abs())
+            && ((2.0..=LARGEST_POWER).contains(&power.abs()) || power == -1.0)
         {
             let base = self.operand(operands.swap_remove(0), expr);
             return self.power(base, power as i32);

@@ -55,7 +55,7 @@ fn streamed(expr: &Expr, relation: RelationId) -> Option<Expr> {
         return Some(expr.clone());
     }
     if let Some((id, field)) = expr.as_field() {
-        return (id == relation)
+        return (id == relation && field != Field::Shift)
             .then(|| Expr::leaf(Kind::Streamed(field), expr.ty.clone(), expr.span));
     }
     let operands = match (&expr.kind, &expr.operands[..]) {

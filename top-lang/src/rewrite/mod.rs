@@ -3,6 +3,7 @@
 mod formulas;
 mod fuse;
 mod incremental;
+mod radial;
 mod searches;
 
 use crate::program::Problem;
@@ -11,6 +12,7 @@ use crate::program::Problem;
 pub fn rewrite(problem: &mut Problem) {
     searches::classify(problem);
     fuse::fuse_reductions(problem);
+    radial::use_half_the_pairs(problem);
     incremental::use_running_totals(problem);
     searches::place(problem);
     formulas::gather(problem);

@@ -1,7 +1,7 @@
 //! Arithmetic, value by value. Scalars repeat over rows, and columns along the rows of points.
 
 use super::{Array, Element, Shape};
-use crate::Result;
+use crate::{Result, simd::dispatch};
 
 /// `formula` of each value of the `inputs`. A bool is 0 or 1.
 pub fn map<'a, const N: usize>(
@@ -10,10 +10,21 @@ pub fn map<'a, const N: usize>(
 ) -> Result<Array<'a>> {
     map_blocks(inputs.into(), move |inputs, out| {
         let inputs: [&[f64]; N] = std::array::from_fn(|input| &inputs[input][..out.len()]);
-        for (at, out) in out.iter_mut().enumerate() {
-            *out = formula(inputs.map(|input| input[at]));
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (at, out) in out.iter_mut().enumerate() {
+                    *out = formula(std::array::from_fn(|input| inputs[input][at]));
+                }
+            },
+        );
     })
+}
+
+/// Runs `loops`, which should be `#[inline(always)]`, compiled for the instruction set in use.
+#[inline(always)]
+pub fn vectorized(loops: impl FnOnce()) {
+    dispatch!(_simd => loops());
 }
 
 /// Like [`map`], but `formula` gets a block of values of each input, and fills a block as long.

@@ -19,6 +19,7 @@ mod formula;
 mod library;
 mod order;
 mod pairs;
+mod radial;
 mod record;
 mod reduce;
 mod rows;
@@ -27,9 +28,10 @@ mod store;
 mod total;
 mod zipped;
 
-pub use formula::{dot, map, map_blocks};
+pub use formula::{dot, map, map_blocks, vectorized};
 pub use library::{Rounds, int, kmeans_seeds, size};
 pub use pairs::{Per, reduce_by_target, reduce_pairs};
+pub use radial::{reduce_deltas, reduce_radial};
 pub use record::Table;
 pub use reduce::{Groups, Reduced, Reduction, reduce};
 pub use rows::{concat, filter, select, tie};
@@ -72,6 +74,8 @@ struct Block<'b> {
     rows: Rows<'b>,
     /// The pairs that the rows of a streamed array are positions in.
     pairs: Option<&'b PairBlock<'b>>,
+    /// Or just their squared distances, in a radial sum.
+    squares: &'b [f64],
 }
 
 #[derive(Clone, Copy)]
@@ -86,11 +90,11 @@ enum Rows<'b> {
 
 impl<'b> Block<'b> {
     fn run(first: usize, len: usize) -> Self {
-        Self { rows: Rows::Run { first, len }, pairs: None }
+        Self { rows: Rows::Run { first, len }, pairs: None, squares: &[] }
     }
 
     fn picked(rows: &'b [usize]) -> Self {
-        Self { rows: Rows::Picked(rows), pairs: None }
+        Self { rows: Rows::Picked(rows), pairs: None, squares: &[] }
     }
 
     fn len(&self) -> usize {

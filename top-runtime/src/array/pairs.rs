@@ -1,8 +1,10 @@
 //! Arrays over the pairs of a relation, and the reductions that need no stored pairs.
 
+use std::iter::repeat;
 use std::sync::{Arc, OnceLock};
 
 use super::source::gather_rows;
+use super::store::require_room;
 use super::{Array, Block, Extent, Reduced, Reduction, Rows, Shape, Source, map};
 use crate::{
     Error, Float, Kernel, PairBlock, Pairs, Points, Relation, Result, Totals, error::require,
@@ -42,6 +44,28 @@ impl<'a> Array<'a> {
         let pairs = Arc::clone(pairs);
         Self::new(Shape::of_pairs(name, &pairs), move |block, out| {
             gather_rows(pairs.distance(), 1, block, out)
+        })
+    }
+
+    /// Each pair's [delta](Relation::deltas).
+    pub fn deltas<F: Float>(name: &str, relation: Relation<F>) -> Result<Self> {
+        Ok(Self::computed(Shape::of_pair_points(name, &relation)?, relation.deltas()?))
+    }
+
+    /// Each pair's [shift](Relation::shifts), with as many coordinates as a point.
+    pub fn shifts<F: Float>(name: &str, relation: Relation<F>) -> Result<Self> {
+        let shape = Shape::of_pair_points(name, &relation)?;
+        let row = |shift: [i32; 3]| shift.into_iter().chain(repeat(0)).take(shape.width());
+        let values = relation.shifts()?.into_iter().flat_map(row).map(f64::from).collect();
+        Ok(Self::computed(shape, values))
+    }
+
+    /// The delta of each pair of a periodic relation over `set` that passes through [`reduce_pairs`].
+    pub fn streamed_deltas<F: Float>(set: &Points<F>) -> Self {
+        let dim = set.dim();
+        Self::new(Shape::streamed(Some(dim)), move |block, out| {
+            require!(!passing(block).delta.is_empty(), "only a periodic relation streams deltas");
+            gather_rows(passing(block).delta, dim, block, out)
         })
     }
 
@@ -93,8 +117,14 @@ fn passing<'b>(block: Block<'b>) -> &'b PairBlock<'b> {
 }
 
 impl Shape {
-    fn streamed(dim: Option<usize>) -> Self {
+    pub(super) fn streamed(dim: Option<usize>) -> Self {
         Self::new("the pairs", Extent::Streamed, dim)
+    }
+
+    fn of_pair_points<F: Float>(name: &str, relation: &Relation<F>) -> Result<Self> {
+        let (pairs, dim) = (relation.pairs()?, relation.queries.dim());
+        require_room::<f64>(pairs.len(), 2 * dim)?;
+        Ok(Self { dim: Some(dim), ..Self::of_pairs(name, &pairs) })
     }
 
     fn of_pairs<F: Float>(name: &str, pairs: &Pairs<F>) -> Self {
@@ -205,10 +235,13 @@ impl<'a, F: Float> PairSums<'a, F> {
         require!(terms.iter().all(is_streamed), "`reduce_pairs` needs values over streamed pairs");
         let width = terms.iter().map(|term| term.shape.width()).sum();
         let failure = OnceLock::new();
-        let sums = self.relation.sum_by_query(width, |pairs, out| {
-            let mut pairs = *pairs;
+        let sums = self.relation.sum_by_query(width, |passed, out| {
+            let mut pairs = *passed;
+            let opposite: Vec<_>;
             if self.per == Per::Target {
                 std::mem::swap(&mut pairs.query, &mut pairs.target);
+                opposite = pairs.delta.iter().map(|delta| 0.0 - delta).collect();
+                pairs.delta = &opposite;
             }
             let block = Block { pairs: Some(&pairs), ..Block::run(0, pairs.query.len()) };
             if let Err(error) = fill_by_coordinate(terms, block, out) {

@@ -12,9 +12,11 @@ mod setting;
 mod tile_ghost;
 mod twin_ghost;
 mod twin_scan;
+mod verlet;
 
 pub use dense::Dense;
 pub use descent::{Descent, descend};
 pub use ghost::Marks;
 pub use setting::Setting;
 pub use twin_scan::TwinIndex;
+pub use verlet::verlet_bytes;

@@ -10,6 +10,7 @@ use super::{
     tile_ghost::{Gaps, TileGhost},
     twin_ghost::{TwinBounds, TwinGhost},
     twin_scan::TwinScan,
+    verlet::Verlet,
 };
 use crate::{
     Keep, Landmarks, Shape,
@@ -17,6 +18,7 @@ use crate::{
         clusters::{Clusters, paper_landmarks},
         hierarchy::Hierarchy,
     },
+    periodic::EveryImage,
     search::Searcher,
     simd::Real,
     tile::task_bytes,
@@ -27,6 +29,7 @@ use crate::{
 pub enum Setting {
     Dense,
     Paired,
+    EveryImage { paired: bool },
     Bounds { upper: bool, paired: bool },
     Descent,
     TwinScan,
@@ -35,6 +38,7 @@ pub enum Setting {
     QueryGhost,
     Balls(Landmarks),
     Ghost(Marks),
+    Verlet { bytes: usize },
 }
 
 impl Setting {
@@ -44,6 +48,7 @@ impl Setting {
             Keep::LowerBound | Keep::UpperBound => {
                 Self::Bounds { upper: shape.keep == Keep::UpperBound, paired: shape.paired }
             }
+            _ if shape.periodic => Self::EveryImage { paired: shape.paired },
             _ if shape.paired => Self::Paired,
             _ => Self::Dense,
         }
@@ -53,6 +58,7 @@ impl Setting {
         match self {
             Self::Dense => Box::new(Dense),
             Self::Paired => Box::new(Paired),
+            Self::EveryImage { paired } => Box::new(EveryImage { paired }),
             Self::Bounds { upper, paired } => Box::new(Bounds { upper, paired, clusters: None }),
             Self::Descent => Box::new(Descent::default()),
             Self::TwinScan => Box::new(TwinScan(None)),
@@ -61,6 +67,7 @@ impl Setting {
             Self::QueryGhost => Box::new(QueryGhost(None)),
             Self::Balls(landmarks) => Box::new(Balls::new(landmarks)),
             Self::Ghost(marks) => Box::new(Ghost::new(marks)),
+            Self::Verlet { bytes } => Box::new(Verlet::new(bytes)),
         }
     }
 
@@ -77,7 +84,7 @@ impl Setting {
         let (queries, targets, dim, k) =
             (shape.queries.max(1), shape.targets.max(1), shape.dim, shape.k().unwrap_or(0));
         let (bounds, bytes) = match self {
-            Self::Dense | Self::Paired => (0, 0),
+            Self::Dense | Self::Paired | Self::EveryImage { .. } => (0, 0),
             Self::Bounds { .. } => {
                 (targets, Clusters::<F>::bytes(targets, dim, paper_landmarks(targets)))
             }
@@ -91,6 +98,7 @@ impl Setting {
             Self::QueryGhost => QueryGhost::<F>::size(queries, targets, dim, k),
             Self::Balls(landmarks) => Balls::<F>::size(queries, targets, dim, landmarks),
             Self::Ghost(marks) => Ghost::<F>::size(queries, targets, dim, marks),
+            Self::Verlet { bytes } => (0, bytes),
         };
         (bounds, bytes.saturating_add(task_bytes::<F>(queries, dim, k)))
     }

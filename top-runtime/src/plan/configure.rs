@@ -5,8 +5,8 @@ use crate::{
     Keep,
     buffer::footprint,
     index::clusters::paper_landmarks,
-    kernels::{Marks, Setting},
     sums::RUNNING_BYTES,
+    kernels::{Marks, Setting, verlet_bytes},
     tuning::tile_group_size,
     twins::panel_width,
 };
@@ -82,6 +82,10 @@ pub fn with_landmarks(
         QueryGhost => (
             Setting::QueryGhost,
             Landmarks { query: queries, target: targets.div_ceil(8), top: targets.div_ceil(8) - 1 },
+        ),
+        Verlet => (
+            Setting::Verlet { bytes: verlet_bytes(shape) },
+            Landmarks { query: queries, target: targets, top: 0 },
         ),
         OneLevelOneMark => balls(false, false),
         OneLevelTwoMarks => balls(false, true),

@@ -55,6 +55,8 @@ definitions! {
     TwinGhost = "twin-ghost",
     /// The queries' ghosts, each with its closest few targets, and the hierarchy for large steps.
     QueryGhost = "query-ghost",
+    /// Both sets' ghosts, with a list of the pairs that are within a skin of the radius.
+    Verlet = "verlet",
     /// One level of cluster centers among the targets.
     OneLevelOneMark = "1L1M",
     /// One level of cluster centers on both sides.

@@ -5,6 +5,7 @@ mod configure;
 mod cost;
 mod definition;
 mod paper;
+mod particles;
 mod sample;
 
 use std::fmt;
@@ -34,6 +35,8 @@ pub struct Shape {
     pub distinct: bool,
     /// Whether each query has just the target of its own row.
     pub paired: bool,
+    /// Whether space repeats.
+    pub periodic: bool,
     /// Whether queries and targets are one set.
     pub self_join: bool,
     /// The bytes of working memory allowed.
@@ -58,6 +61,7 @@ impl Shape {
             keep,
             distinct: job.distinct,
             paired: false,
+            periodic: job.lattice.is_some(),
             self_join: job.is_self_join(),
             budget: usize::MAX,
             policy: Policy::Auto,
@@ -83,6 +87,7 @@ impl Shape {
         matches!(self.keep, Keep::Closest { within: f64::INFINITY, .. })
             && self.k() == Some(1)
             && !self.distinct
+            && !self.periodic
     }
 
     /// Whether one plan serves both. Every kernel can follow a change of radius that leaves it one.
@@ -179,6 +184,7 @@ pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> 
         _ if shape.queries == 0 || shape.targets == 0 || shape.k() == Some(0) => {
             because(Definition::Dense, "there are no pairs")
         }
+        _ if let Some(plan) = particles::choose(category, shape, problem.sample) => plan,
         Policy::Auto => auto::choose(category, shape, problem.sample),
         Policy::Paper => paper::choose(category, shape),
         Policy::Forced(Definition::Twins | Definition::TwinGhost) if shape.dim > twins::MAX_DIM => {
@@ -196,6 +202,10 @@ pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> 
         Policy::Forced(Definition::QueryGhost) if !matches!(shape.keep, Keep::Closest { .. }) => {
             because(Definition::Hierarchy, "query-ghost was forced, but serves only closest")
         }
+        Policy::Forced(Definition::Verlet) => because(
+            Definition::Hierarchy,
+            "verlet was forced, but in open space serves only `within`, in up to 3 dimensions",
+        ),
         Policy::Forced(definition) => because(definition, "it was forced"),
     };
     if plan.memory > shape.budget {

@@ -23,6 +23,9 @@ pub trait Sample {
 
     /// How many targets a query's twin cannot tell from those that it wants, judged by `targets` of them.
     fn twin_doubts(&self, targets: usize) -> f64;
+
+    /// The [`expected_pairs`].
+    fn pairs(&self) -> f64;
 }
 
 /// The `k` that reaches about as far among a `share` of the targets as `k` does among all.
@@ -56,6 +59,10 @@ pub fn expected_pairs<F: Real>(job: &Job<F>) -> f64 {
 }
 
 impl<F: Real> Sample for Job<'_, F> {
+    fn pairs(&self) -> f64 {
+        expected_pairs(self)
+    }
+
     fn descent(&self, targets: usize) -> Visits {
         let targets = subset(self.targets, targets, 1);
         let share = (self.queries.len() * targets.len() / self.targets.len())
@@ -74,6 +81,7 @@ impl<F: Real> Sample for Job<'_, F> {
             goal,
             distinct: self.distinct && self.is_self_join(),
             counting: false,
+            lattice: None,
         };
         let mut descent = Descent::default();
         let (queries, nodes) = descent.prepare(&job);

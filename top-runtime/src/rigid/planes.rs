@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    vector::{Vector, cross, dot, padded, plus, scaled},
+    vector::{Vector, cross, dot, length, padded, plus, scaled},
 };
 
 /// The columns of R, then t, then the constant.
@@ -36,7 +36,7 @@ pub fn refine(matches: &Matches, mut motion: Motion) -> Result<Motion> {
             rotation: turn.map(|row| columns(&motion).map(|column| dot(row, column))),
             translation: plus(motion.translation, slide),
         };
-        if dot([x, y, z], [x, y, z]).sqrt() < SETTLED {
+        if length([x, y, z]) < SETTLED {
             break;
         }
     }

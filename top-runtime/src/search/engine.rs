@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{
-    Goal, Job, Run, Searcher,
+    Goal, Job, Radial, Run, Searcher,
     gather::{self, Term},
     range::{self, Underflow},
 };
@@ -13,6 +13,7 @@ use crate::{
     kernels::Setting,
     memory,
     pairs::Layout,
+    periodic::{Images, Shift, UNSHIFTED},
     plan::{Shape, expected_pairs},
     simd::{self, Real},
     sums::{Running, Terms},
@@ -24,6 +25,9 @@ pub trait Solver<F: Float>: Send {
     fn pairs(&mut self, relation: &Relation<F>) -> Result<Arc<Pairs<F>>>;
     fn counts(&mut self, relation: &Relation<F>) -> Result<Vec<u32>>;
     fn sums(&mut self, relation: &Relation<F>, width: usize, term: &Term) -> Result<Vec<f64>>;
+    /// None if the plan has no way to them that is faster than [`sums`](Self::sums).
+    fn radial(&mut self, relation: &Relation<F>, radial: &Radial) -> Result<Option<Vec<f64>>>;
+    fn shifts(&mut self, relation: &Relation<F>) -> Result<Vec<Shift>>;
     fn totals(
         &mut self,
         relation: &Relation<F>,
@@ -130,14 +134,16 @@ impl<F: Real> Planned<F> {
     }
 }
 
-fn job<'a, F: Real>(relation: &Relation<'a, F>) -> Job<'a, F> {
+fn job<'a, F: Real>(relation: &'a Relation<F>) -> Job<'a, F> {
     let Relation { queries, targets, keep, .. } = *relation;
+    let lattice = relation.lattice.as_ref();
     Job {
         queries,
         targets,
-        goal: Goal::new(keep, targets.len()),
+        goal: Goal::new(keep, if lattice.is_some() { usize::MAX } else { targets.len() }),
         distinct: relation.space.distinct,
         counting: false,
+        lattice,
     }
 }
 
@@ -170,6 +176,9 @@ fn pairs_each<F: Real>(relation: &Relation<F>) -> Option<usize> {
         Keep::LowerBound | Keep::UpperBound => usize::MAX,
         _ => return None,
     };
+    if relation.lattice.is_some() {
+        return Some(if targets == 0 { 0 } else { k });
+    }
     let allowed = if space.paired { 1 } else { targets };
     let least = k.min(allowed.saturating_sub(space.distinct.into()));
     (queries <= targets || least == k.min(allowed)).then_some(least)
@@ -248,13 +257,46 @@ impl<F: Real> Solver<F> for Engine<F> {
     }
 
     fn sums(&mut self, relation: &Relation<F>, width: usize, term: &Term) -> Result<Vec<f64>> {
-        let queries = relation.queries.len();
+        let job = &job(relation);
         match self.stored(relation)? {
             Some(pairs) => {
-                Ok(gather::sums(queries, width, term, &mut |_, sink| gather::replay(&pairs, sink)))
+                Ok(gather::sums(job, width, term, &mut |_, sink| gather::replay(&pairs, sink)))
             }
-            None => self.search(relation, |run, _| Ok(gather::sums(queries, width, term, run))),
+            None => self.search(relation, |run, _| Ok(gather::sums(job, width, term, run))),
         }
+    }
+
+    fn radial(&mut self, relation: &Relation<F>, radial: &Radial) -> Result<Option<Vec<f64>>> {
+        let (planned, job) = (self.prepare(relation)?, job(relation));
+        // These sums report no distances, so nothing would show points too close to tell apart.
+        if job.queries.is_empty() || range::may_underflow(job.queries) {
+            return Ok(None);
+        }
+        let Some((sums, work)) = planned.searcher.radial(&job, radial) else { return Ok(None) };
+        planned.report(relation, work);
+        if Options::current().verify {
+            let count = Radial { factor: &|_, terms| terms.fill(1.0), times_delta: false };
+            let (counts, _) = planned.searcher.radial(&job, &count).unwrap_or_default();
+            let (plan, pairs) = (planned.plan.definition.name(), self.pairs(relation)?);
+            let differs = |&query: &usize| counts[query] != pairs.range(query).len() as f64;
+            if let Some(query) = (0..pairs.queries()).find(differs) {
+                return Err(Error::Mismatch { plan, query });
+            }
+        }
+        Ok(Some(sums))
+    }
+
+    fn shifts(&mut self, relation: &Relation<F>) -> Result<Vec<Shift>> {
+        let pairs = self.pairs(relation)?;
+        let Some(images) = Images::of(&job(relation)) else {
+            return Ok(vec![UNSHIFTED; pairs.len()]);
+        };
+        let mut shifts = Vec::with_capacity(pairs.len());
+        for query in 0..pairs.queries() {
+            let (targets, distances) = pairs.of(query);
+            images.recover(query, targets, distances, &mut shifts);
+        }
+        Ok(shifts)
     }
 
     fn totals(

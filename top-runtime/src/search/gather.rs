@@ -4,12 +4,13 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::{Batch, Sink, spool::Spool};
+use super::{Batch, Job, Sink, spool::Spool};
 use crate::{
     Error, PairBlock, Pairs, Result,
     buffer::Buffer,
     memory,
     pairs::Layout,
+    periodic::Images,
     simd::{Real, prefetch},
 };
 
@@ -89,12 +90,18 @@ pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Vec<u32> {
 }
 
 /// A row of `width` sums for each query.
-pub fn sums<F: Real>(queries: usize, width: usize, term: &Term, run: &mut Run<F>) -> Vec<f64> {
+pub fn sums<F: Real>(job: &Job<F>, width: usize, term: &Term, run: &mut Run<F>) -> Vec<f64> {
+    let (queries, images) = (job.queries.len(), Images::of(job));
     let cells: Vec<<f64 as Real>::Atomic> =
         (0..queries * width).map(|_| Default::default()).collect();
     run(false, &|batch| {
         let (mut query, mut distance) = ([0; PairBlock::MAX], [0.0; PairBlock::MAX]);
         let mut terms = vec![0.0; PairBlock::MAX * width];
+        let (mut shifts, mut deltas) = (Vec::new(), Vec::new());
+        if let Some(images) = &images {
+            batch.lists().for_each(|list| images.push_deltas(list, &mut shifts, &mut deltas));
+        }
+        let mut deltas = deltas.chunks(PairBlock::MAX * job.dim());
         let mut owners = batch
             .queries
             .iter()
@@ -108,8 +115,9 @@ pub fn sums<F: Real>(queries: usize, width: usize, term: &Term, run: &mut Run<F>
                 .iter_mut()
                 .zip(distances)
                 .for_each(|(wide, distance)| *wide = distance.to_f64());
+            let delta = deltas.next().unwrap_or_default();
             term(
-                &PairBlock { query: &query[..len], target, distance: &distance[..len] },
+                &PairBlock { query: &query[..len], target, distance: &distance[..len], delta },
                 &mut terms[..len * width],
             );
             let mut start = 0;

@@ -4,6 +4,7 @@ use super::Sink;
 use crate::{
     Keep, Points, Work,
     euclidean::slack,
+    periodic::Lattice,
     simd::{NO_ROW, Rank, Real},
     sums::Labels,
 };
@@ -18,6 +19,24 @@ pub trait Searcher<F: Real>: Send {
     fn labels(&mut self, _job: &Job<F>) -> Option<(Labels<'_>, Work)> {
         None
     }
+
+    /// A row of sums for each query, from a searcher that can make them without listing each pair.
+    fn radial(&mut self, _job: &Job<F>, _radial: &Radial) -> Option<(Vec<f64>, Work)> {
+        None
+    }
+}
+
+/// Terms that are a function of the distance alone, or that times the pair's delta.
+pub struct Radial<'a> {
+    /// From squared distances to as many values.
+    pub factor: &'a (dyn Fn(&[f64], &mut [f64]) + Sync),
+    pub times_delta: bool,
+}
+
+impl Radial<'_> {
+    pub fn width(&self, dim: usize) -> usize {
+        if self.times_delta { dim } else { 1 }
+    }
 }
 
 /// Two sets that are not empty, and the pairs wanted of them.
@@ -29,13 +48,14 @@ pub struct Job<'a, F: Real> {
     pub distinct: bool,
     /// Only the number of each query's pairs is wanted.
     pub counting: bool,
+    pub lattice: Option<&'a Lattice>,
 }
 
 impl<'a, F: Real> Job<'a, F> {
     /// The search for each query's closest target.
     pub fn labelling(queries: &'a Points<'a, F>, targets: &'a Points<'a, F>) -> Self {
         let goal = Goal::new(Keep::Closest { k: 1, within: f64::INFINITY }, targets.len());
-        Self { queries, targets, goal, distinct: false, counting: false }
+        Self { queries, targets, goal, distinct: false, counting: false, lattice: None }
     }
 
     pub fn dim(&self) -> usize {
@@ -44,7 +64,13 @@ impl<'a, F: Real> Job<'a, F> {
 
     /// Whether every query gets exactly its closest target.
     pub fn labels(&self) -> bool {
-        self.goal == Self::labelling(self.queries, self.targets).goal && !self.distinct
+        self.goal == Self::labelling(self.queries, self.targets).goal
+            && !self.distinct
+            && self.lattice.is_none()
+    }
+
+    pub fn largest_coordinate(&self) -> f64 {
+        self.queries.magnitudes().union(self.targets.magnitudes()).most
     }
 
     pub fn is_self_join(&self) -> bool {

@@ -13,5 +13,5 @@ pub use batch::{Batch, Sink};
 pub use best::Best;
 pub use engine::{Engine, Solver};
 use gather::Run;
-pub use job::{Goal, Job, Searcher};
+pub use job::{Goal, Job, Radial, Searcher};
 pub use range::{check_coordinates, check_point, check_underflow, largest_coordinate};

@@ -20,6 +20,7 @@ fn shape(queries: usize, targets: usize, dim: usize) -> Shape {
         keep,
         distinct: false,
         paired: false,
+        periodic: false,
         self_join: false,
         budget: 4 * GIB,
         policy,

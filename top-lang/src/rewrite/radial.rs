@@ -1,0 +1,126 @@
+//! Finds the fused sums over particles whose terms are a function of the distance, or that times the
+//! delta. The runtime computes those once for both ends of a pair, from the squared distance.
+
+use crate::builtins::Function;
+use crate::flow::Category;
+use crate::program::{
+    Expr, Field, Kind, Math, Op, Problem, Reduction, Route, Rows, Search, Side, Type, VarId,
+};
+
+pub fn use_half_the_pairs(problem: &mut Problem) {
+    let Some(tuple) = problem.tuple.as_ref().filter(|tuple| tuple.query == tuple.target) else {
+        return;
+    };
+    let is_periodic = tuple.cell().is_some();
+    let open_set = (!is_periodic).then_some(tuple.query);
+    let are_particles: Vec<_> = (tuple.relations.iter())
+        .map(|r| {
+            r.search == Search::Within && (is_periodic || r.facts.category == Category::SelfMoves)
+        })
+        .collect();
+    problem.rewrite(&mut |expr| {
+        if let (Kind::Reduce(reduce), [values, weights, ..]) = (&mut expr.kind, &mut *expr.operands)
+            && let (Reduction::Sum, Route::Streamed(id, side)) = (reduce.reduction, reduce.route)
+            && are_particles[id.0]
+            && weights.given().is_none()
+        {
+            if is_radial(values) {
+                (reduce.route, *values) = (Route::Radial(id, side), over_squares(values));
+            } else if let (Some(Side::Query), Some(factor)) = (side, factor(values, open_set)) {
+                (reduce.route, *values) = (Route::Deltas(id), over_squares(&factor));
+            }
+        }
+    });
+}
+
+/// Whether it is a column that depends on the distance alone. It will also be computed just beyond
+/// the radius, so nothing in it may fail.
+fn is_radial(expr: &Expr) -> bool {
+    match expr.kind {
+        _ if expr.ty.is_scalar() => true,
+        Kind::Streamed(field) => field == Field::Distance,
+        Kind::Op(_) | Kind::If | Kind::Convert => {
+            !expr.may_overflow() && expr.operands.iter().all(is_radial)
+        }
+        _ => false,
+    }
+}
+
+/// The radial column that `expr` is the delta times, if it is such a product.
+fn factor(expr: &Expr, open_set: Option<VarId>) -> Option<Expr> {
+    if is_delta(expr, open_set) {
+        return Some(number(1.0, expr));
+    }
+    let factor = |operand| factor(operand, open_set);
+    let (op, operands) = match (&expr.kind, &expr.operands[..]) {
+        (Kind::Op(Op::Neg), [inner]) => (Op::Neg, vec![factor(inner)?]),
+        (Kind::Op(Op::Div), [a, b]) if is_radial(b) => (Op::Div, vec![factor(a)?, b.clone()]),
+        (Kind::Op(Op::Mul), [a, b]) => {
+            let (radial, rest) = if is_radial(a) { (a, b) } else { (b, a) };
+            match factor(rest).filter(|_| is_radial(radial))? {
+                one if one.kind == Kind::Literal(1.0) => return Some(radial.clone()),
+                rest => (Op::Mul, vec![rest, radial.clone()]),
+            }
+        }
+        _ => return None,
+    };
+    Some(arithmetic(op, operands))
+}
+
+/// In open space `.delta` is the set's row for the query minus its row for the target.
+fn is_delta(expr: &Expr, open_set: Option<VarId>) -> bool {
+    let is_end = |end: &Expr, side| {
+        end.kind == Kind::Function(Function::Select)
+            && open_set.is_some_and(|set| end.operands[0].kind == Kind::Var(set))
+            && end.operands[1].kind == Kind::Streamed(Field::Row(side))
+    };
+    match (&expr.kind, &expr.operands[..]) {
+        (Kind::Op(Op::Sub), [a, b]) => is_end(a, Side::Query) && is_end(b, Side::Target),
+        (kind, _) => *kind == Kind::Streamed(Field::Delta),
+    }
+}
+
+/// A radial `expr` in terms of the squared distance. Only what is no even power takes its root.
+fn over_squares(expr: &Expr) -> Expr {
+    match (&expr.kind, &expr.operands[..]) {
+        _ if expr.ty.is_scalar() => expr.clone(),
+        (Kind::Streamed(_), _) => arithmetic(Op::Math(Math::SQRT), Vec::from_iter(squared(expr))),
+        (Kind::Op(Op::Mul), [a, b]) if let Some(square) = squared(a).filter(|_| a == b) => square,
+        (Kind::Op(Op::Pow), [base, Expr { kind: Kind::Literal(power), .. }])
+            if let Some(square) = squared(base).filter(|_| power % 2.0 == 0.0) =>
+        {
+            match power {
+                2.0 => square,
+                _ => arithmetic(Op::Pow, vec![square, number(power / 2.0, expr)]),
+            }
+        }
+        (_, operands) => {
+            Expr { operands: operands.iter().map(over_squares).collect(), ..expr.clone() }
+        }
+    }
+}
+
+/// The square of `expr`, if it is a product or ratio of distances and scalars.
+fn squared(expr: &Expr) -> Option<Expr> {
+    match expr.kind {
+        _ if expr.ty.is_scalar() => {
+            Some(arithmetic(Op::Pow, vec![expr.clone(), number(2.0, expr)]))
+        }
+        Kind::Streamed(_) => Some(Expr { kind: Kind::Streamed(Field::Square), ..expr.clone() }),
+        Kind::Op(op @ (Op::Mul | Op::Div)) => {
+            Some(arithmetic(op, expr.operands.iter().map(squared).collect::<Option<_>>()?))
+        }
+        _ => None,
+    }
+}
+
+fn number(value: f64, at: &Expr) -> Expr {
+    Expr::leaf(Kind::Literal(value), Type::FLOAT, at.span)
+}
+
+/// An operation on scalars and columns that gives floats.
+fn arithmetic(op: Op, operands: Vec<Expr>) -> Expr {
+    let rows = operands.iter().find_map(|operand| operand.ty.rows()).unwrap_or(Rows::One);
+    let span = operands[0].span;
+    Expr::new(Kind::Op(op), operands, Type::FLOAT.with_rows(rows), span)
+}

@@ -1,0 +1,48 @@
+//! Fused sums whose terms depend on a pair's distance and delta alone.
+
+use std::sync::OnceLock;
+
+use super::source::gather_rows;
+use super::{Array, Block, Extent, Per, Reduced, Shape};
+use crate::{Float, Relation, Result, Totals, error::require, search::Radial};
+
+impl Array<'_> {
+    /// The squared distance of each pair that passes through [`reduce_radial`] or [`reduce_deltas`].
+    pub fn streamed_squares() -> Self {
+        Self::new(Shape::streamed(None), |block, out| gather_rows(block.squares, 1, block, out))
+    }
+}
+
+/// [`Relation::sum_radial`] of streamed `terms`, over a set against itself.
+pub fn reduce_radial<F: Float>(terms: Array, relation: Relation<F>, per: Per) -> Result<Reduced> {
+    let groups = (per != Per::Relation).then(|| relation.queries.len());
+    let shape = Shape::of_groups(relation.kernel.name(), groups, None)?;
+    let mut sums = sums(&terms, &relation, false)?;
+    if per == Per::Relation {
+        sums = Totals::of(&sums, 1, None, 1, None)?.sums();
+    }
+    Ok(Reduced::new(shape, sums, Vec::new()))
+}
+
+/// [`Relation::sum_deltas`] with streamed `factors`.
+pub fn reduce_deltas<F: Float>(factors: Array, relation: Relation<F>) -> Result<Reduced> {
+    let (queries, dim) = (relation.queries.len(), relation.queries.dim());
+    let shape = Shape::of_groups(relation.kernel.name(), Some(queries), Some(dim))?;
+    Ok(Reduced::new(shape, sums(&factors, &relation, true)?, Vec::new()))
+}
+
+fn sums<F: Float>(factors: &Array, relation: &Relation<F>, times_delta: bool) -> Result<Vec<f64>> {
+    require!(
+        factors.shape.dim.is_none() && !matches!(factors.shape.extent, Extent::Rows(_)),
+        "a radial sum needs a column over streamed squares"
+    );
+    let failure = OnceLock::new();
+    let factor = |squares: &[f64], out: &mut [f64]| {
+        let block = Block { squares, ..Block::run(0, squares.len()) };
+        if let Err(error) = factors.source.fill(block, out) {
+            failure.get_or_init(|| error);
+        }
+    };
+    let sums = relation.radial(&Radial { factor: &factor, times_delta })?;
+    failure.into_inner().map_or(Ok(sums), Err)
+}

@@ -1,0 +1,251 @@
+//! Verlet lists: d(q, t) ≥ d(q′, t′) − d(q, q′) − d(t, t′), where q′ and t′ are ghosts.
+//!
+//! This is TQghost2M with only the small bounds kept. A pair whose ghosts are more than r + skin
+//! apart is not listed, and stays beyond r until the two sets have drifted by the skin together.
+//! Each search measures that drift, so a teleport or a new cell only makes the lists anew.
+
+mod list;
+mod radial;
+mod sites;
+mod skin;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use fearless_simd::Simd;
+use rayon::prelude::*;
+
+use crate::{
+    KIB, MIB, Points, Report, Shape, Work,
+    euclidean::{distance, slack},
+    periodic::{Images, Lattice, Round, UNSHIFTED, in_rounds, scan_every_image},
+    points::longest_move,
+    search::{Batch, Job, Radial, Searcher, Sink},
+    simd::{Real, dispatch},
+};
+use list::{Kind, Lister, Lists};
+use radial::Accumulators;
+use sites::{Site, Sites};
+use skin::cheapest_skin;
+
+/// The most that a site takes, with its share of the sort, the ghosts, the tiles and the sums.
+const SITE_BYTES: usize = 320;
+/// Arrays of sites are rounded up to whole pages.
+const PAGE_BYTES: usize = 6 * MIB;
+/// What a row may take, with its images and its lists, if the budget allows.
+const AMPLE_BYTES: usize = 4 * KIB;
+/// No two points in range are this far apart, and its square is finite.
+const FARTHEST: f64 = 2e153;
+
+pub struct Verlet<F: Real> {
+    bytes: usize,
+    kept: Option<Neighborhood<F>>,
+}
+
+/// The sites of the ghosts, and such lists among them as have been wanted and fit.
+struct Neighborhood<F: Real> {
+    sites: Sites,
+    /// By [`Kind`]. Without them, each search makes a tile's lists and drops them.
+    lists: [Option<Vec<Lists>>; 2],
+    /// The bytes left for lists.
+    room: usize,
+    accumulators: Option<Accumulators>,
+    /// Of the queries, and of the targets if they are another set.
+    ghosts: Vec<Points<'static, F>>,
+    lattice: Option<Lattice>,
+    radius: F,
+    skin: f64,
+    /// How often the sets have been found to have moved, and by how much at the last time.
+    moves: u32,
+    drift: f64,
+}
+
+impl<F: Real> Verlet<F> {
+    pub fn new(bytes: usize) -> Self {
+        Self { bytes, kept: None }
+    }
+
+    /// Brings the kept sites up to date. There are none if they do not fit.
+    fn refresh(&mut self, job: &Job<F>) -> Option<&mut Neighborhood<F>> {
+        let (sets, radius) = (sets(job), job.goal.radius);
+        let mut skin = 0.0;
+        if let Some(mut kept) = self.kept.take() {
+            let drift = kept.measure_drift(&sets);
+            let is_same_space = kept.lattice.as_ref() == job.lattice && kept.radius == radius;
+            if is_same_space && drift <= kept.skin {
+                return Some(self.kept.insert(kept));
+            }
+            // A cell or radius that has changed once is likely to change again.
+            if is_same_space {
+                skin = cheapest_skin(radius.to_f64(), drift / f64::from(kept.moves), job.dim());
+            }
+        }
+        let with_skin = |skin| Some((self.sites(job, None, radius.to_f64() + skin)?, skin));
+        let (sites, skin) = with_skin(skin).or_else(|| with_skin(0.0))?;
+        Some(self.kept.insert(Neighborhood {
+            room: self.bytes.saturating_sub(sites_bytes(sites.sites.len())),
+            sites,
+            lists: [None, None],
+            accumulators: None,
+            ghosts: sets.into_iter().map(|set| set.view().into_owned()).collect(),
+            lattice: job.lattice.copied(),
+            radius,
+            skin,
+            moves: 0,
+            drift: 0.0,
+        }))
+    }
+
+    fn sites(&self, job: &Job<F>, queries: Option<&[u32]>, radius: f64) -> Option<Sites> {
+        let radius = radius.min(FARTHEST);
+        let most = (self.bytes / SITE_BYTES).min(MIB / SITE_BYTES);
+        let most = most.max(self.bytes.saturating_sub(PAGE_BYTES) / SITE_BYTES);
+        Sites::new(job, queries, radius + 2.0 * doubt(job, radius), most)
+    }
+}
+
+/// The bytes that the kernel may use: ample if the budget allows, but enough for the points, and in
+/// a periodic space for as many images.
+pub fn verlet_bytes(shape: &Shape) -> usize {
+    let others = if shape.self_join && shape.k().is_none() { 0 } else { shape.queries };
+    let least = sites_bytes(others + shape.targets * (1 + usize::from(shape.periodic)));
+    let ample = (others + shape.targets).saturating_mul(AMPLE_BYTES).saturating_add(PAGE_BYTES);
+    ample.min(shape.budget / 2).max(least)
+}
+
+fn sites_bytes(sites: usize) -> usize {
+    let bytes = sites.saturating_mul(SITE_BYTES);
+    if bytes <= MIB { bytes } else { bytes.saturating_add(PAGE_BYTES) }
+}
+
+fn sets<'a, F: Real>(job: &Job<'a, F>) -> Vec<&'a Points<'a, F>> {
+    if job.is_self_join() { vec![job.queries] } else { vec![job.queries, job.targets] }
+}
+
+/// More than a distance near `radius` between two sites can differ from its reference value.
+fn doubt<F: Real>(job: &Job<F>, radius: f64) -> f64 {
+    let shifting = job.lattice.map_or(0.0, |cell| cell.rounding(job.largest_coordinate() + radius));
+    radius * slack::<F>(3) + shifting + F::TINY.sqrt().to_f64()
+}
+
+impl<F: Real> Neighborhood<F> {
+    /// The most that any distance has changed since the ghosts were taken.
+    fn measure_drift(&mut self, sets: &[&Points<F>]) -> f64 {
+        let moved = |(ghost, set): (&Points<F>, &&Points<F>)| match ghost.stamp() == set.stamp() {
+            true => 0.0,
+            false => longest_move(ghost.as_slice(), set.as_slice(), set.dim()),
+        };
+        let moves: Vec<_> = self.ghosts.iter().zip(sets).map(moved).collect();
+        let drift = moves[0] + moves[moves.len() - 1];
+        self.moves += u32::from(drift != self.drift);
+        self.drift = drift;
+        drift
+    }
+
+    /// Stores the lists of a kind, if they can serve again and all of them fit.
+    fn store_lists(&mut self, kind: Kind) -> Work {
+        if self.skin == 0.0 || self.room == 0 || self.lists[kind as usize].is_some() {
+            return Work::default();
+        }
+        let (used, sites, room) = (AtomicUsize::new(0), &self.sites, self.room);
+        let list = |lister: &mut Lister, tile| {
+            let (before, lists) = (lister.distances, lister.list(sites, tile, kind).clone());
+            let fits = used.fetch_add(lists.bytes(), Relaxed) + lists.bytes() <= room;
+            fits.then_some((lists, lister.distances - before))
+        };
+        let tiles = (0..sites.tiles.len()).into_par_iter().map_init(Lister::default, list);
+        let stored: Option<(Vec<_>, Vec<u64>)> = tiles.collect();
+        self.room = room.saturating_sub(used.into_inner());
+        let Some((lists, distances)) = stored else { return Work::default() };
+        self.lists[kind as usize] = Some(lists);
+        Work { landmark_distances: distances.iter().sum(), ..Work::default() }
+    }
+}
+
+impl<F: Real> Searcher<F> for Verlet<F> {
+    fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
+        let images = Images::of(job);
+        in_rounds(job, sink, |round| {
+            let radius = round.radius.to_f64();
+            if job.goal.k.is_none() {
+                if let Some(kept) = self.refresh(job) {
+                    let work = kept.store_lists(Kind::Full);
+                    let lists = kept.lists[Kind::Full as usize].as_deref();
+                    return work + measure(job, round, &kept.sites, lists);
+                }
+            } else if images.as_ref().is_some_and(|images| radius > images.horizon()) {
+                // Sites would hold images that no query can want.
+            } else if let Some(sites) = self.sites(job, round.queries, radius) {
+                return measure(job, round, &sites, None);
+            }
+            if job.goal.k.is_none() {
+                let note = "the periodic images did not fit in memory, so every pair was tried";
+                Report::record(|report| report.note(note));
+            }
+            let images = images.as_ref().expect("only images can outgrow the plan's memory");
+            scan_every_image(job, images, round, false)
+        })
+    }
+
+    fn radial(&mut self, job: &Job<F>, radial: &Radial) -> Option<(Vec<f64>, Work)> {
+        if !job.is_self_join() || job.goal.k.is_some() {
+            return None;
+        }
+        let kept = self.refresh(job)?;
+        let listing = kept.store_lists(Kind::Half);
+        let accumulators = kept.accumulators.get_or_insert_with(|| Accumulators::new(&kept.sites));
+        let lists = kept.lists[Kind::Half as usize].as_deref();
+        let (sums, work) = accumulators.sum(job, radial, &kept.sites, lists);
+        Some((sums, listing + work))
+    }
+}
+
+/// The reference distance between the rows of two sites, under their shifts.
+#[inline(always)]
+fn reference<S: Simd, F: Real>(
+    simd: S,
+    job: &Job<F>,
+    images: Option<&Images<F>>,
+    query: &Site,
+    target: &Site,
+) -> F {
+    let (from, to) = (query.row as usize, target.row as usize);
+    match images {
+        Some(images) => images.distance(from, to, query.shift_to(target)),
+        None => distance(simd, job.queries.row(from), job.targets.row(to)),
+    }
+}
+
+/// Settles each query with those of its listed pairs that are within the round's radius.
+fn measure<F: Real>(
+    job: &Job<F>,
+    round: &Round<F>,
+    sites: &Sites,
+    stored: Option<&[Lists]>,
+) -> Work {
+    type Task<F> = (Lister, Batch<F>, Vec<(u32, F)>, u64);
+    let images = Images::of(job);
+    let measure_tile = |(mut lister, mut batch, mut pairs, mut distances): Task<F>, tile: usize| {
+        let lists = stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
+        dispatch!(simd => for (&slot, (start, len)) in sites.tile(tile).iter().zip(lists.spans()) {
+            let (query, mut kept) = (&sites.sites[slot as usize], 0);
+            pairs.resize(len, (0, F::ZERO));
+            for &slot in &lists.slots[start..][..len] {
+                let target = &sites.sites[slot as usize];
+                let distance = reference(simd, job, images.as_ref(), query, target);
+                let is_self = target.row == query.row && query.shift_to(target) == UNSHIFTED;
+                pairs[kept] = (target.row, distance);
+                kept += usize::from((distance <= round.radius) & !(is_self & job.distinct));
+            }
+            pairs.truncate(kept);
+            round.settle(query.row, &mut pairs, &mut batch);
+            distances += len as u64;
+        });
+        (lister, batch, pairs, distances)
+    };
+    let tasks = (0..sites.tiles.len()).into_par_iter().fold(Task::default, measure_tile);
+    let finish = |(lister, mut batch, _, distances): Task<F>| {
+        batch.flush(round.sink);
+        Work { distances, landmark_distances: lister.distances, ..Work::default() }
+    };
+    tasks.map(finish).sum()
+}

@@ -1,0 +1,271 @@
+//! Sums of a function of the distance, over a set against itself, from half of its pairs.
+//!
+//! Opposite pairs have one distance and opposite deltas, so each term is computed once and added at
+//! both ends. Distances are taken between sites, with no square root, and the reference distance
+//! decides the few pairs that rounding leaves in doubt: the pairs are exactly the relation's.
+
+use std::ops::Range;
+
+use fearless_simd::{f64x2, f64x4, prelude::*};
+use rayon::prelude::*;
+
+use super::{
+    FARTHEST, doubt,
+    list::{CHUNK, Kind, Lister, Lists},
+    reference,
+    sites::{Place, SITES_PER_TASK, Sites},
+};
+use crate::{
+    Work,
+    buffer::Buffer,
+    periodic::Images,
+    search::{Job, Radial},
+    simd::{Real, dispatch},
+};
+
+/// The queries that are worth a part of their own.
+const QUERIES_PER_PART: usize = 4000;
+/// The most sums, over all parts, for each site.
+const MAX_OVERLAP: usize = 4;
+
+/// The tiles in parts, each of which adds to sums of its own. The parts depend on the sites alone
+/// and are merged in order, so the threads do not change a bit of the result.
+pub struct Accumulators {
+    parts: Vec<Part>,
+    sums: Buffer<Place>,
+    /// Where each site is now, and later its total.
+    places: Buffer<Place>,
+}
+
+struct Part {
+    tiles: Range<usize>,
+    /// The slots that it has sums for.
+    window: Range<usize>,
+}
+
+impl Accumulators {
+    pub fn new(sites: &Sites) -> Self {
+        let (tiles, slots) = (sites.tiles.len(), sites.sites.len());
+        let mut count = 1 << (sites.queries.len() / QUERIES_PER_PART).max(1).ilog2();
+        loop {
+            let part = |at: usize| {
+                let tiles = at * tiles / count..(at + 1) * tiles / count;
+                Part { window: sites.window(tiles.clone()), tiles }
+            };
+            let parts: Vec<_> = (0..count).map(part).collect();
+            let sums = parts.iter().map(|part| part.window.len()).sum();
+            if sums <= MAX_OVERLAP * slots {
+                return Self { parts, sums: Buffer::zeroed(sums), places: Buffer::zeroed(slots) };
+            }
+            count /= 2;
+        }
+    }
+
+    /// A row of sums for each point.
+    pub fn sum<F: Real>(
+        &mut self,
+        job: &Job<F>,
+        radial: &Radial,
+        sites: &Sites,
+        stored: Option<&[Lists]>,
+    ) -> (Vec<f64>, Work) {
+        let lattice = job.lattice.copied().unwrap_or_default();
+        let places = self.places.par_iter_mut().zip(&sites.sites).with_min_len(SITES_PER_TASK);
+        places.for_each(|(place, site)| {
+            let [x, y, z] = site.position(job.targets, &lattice);
+            *place = [x, y, z, 0.0];
+        });
+
+        let (mut rest, places) = (&mut *self.sums, &*self.places);
+        let share = |part: &Part| rest.split_off_mut(..part.window.len()).expect("each has sums");
+        let mut sums: Vec<_> = self.parts.iter().map(share).collect();
+        let radius = job.goal.radius.to_f64().min(FARTHEST);
+        let (doubt, images) = (doubt(job, radius), Images::of(job));
+        let sure = if radius > doubt { (radius - doubt).powi(2) } else { -1.0 };
+        let step = Step { job, radial, sites, images, sure, beyond: (radius + doubt).powi(2) };
+        let parts = self.parts.par_iter().zip(&mut sums).with_max_len(1);
+        let work = parts.map(|(part, sums)| step.add_part(part, stored, places, sums)).sum();
+
+        let totals = self.places.par_chunks_mut(SITES_PER_TASK).enumerate();
+        totals.for_each(|(chunk, totals)| {
+            let slots = chunk * SITES_PER_TASK..chunk * SITES_PER_TASK + totals.len();
+            totals.fill([0.0; 4]);
+            for (Part { window, .. }, sums) in self.parts.iter().zip(&sums) {
+                let first = window.start.max(slots.start);
+                if first < window.end.min(slots.end) {
+                    let sums = &sums[first - window.start..];
+                    totals[first - slots.start..].iter_mut().zip(sums).for_each(add);
+                }
+            }
+        });
+        (self.rows(job, radial, sites), work)
+    }
+
+    /// Adds up the totals of each row's sites.
+    fn rows<F: Real>(&self, job: &Job<F>, radial: &Radial, sites: &Sites) -> Vec<f64> {
+        let mut own = [0.0];
+        if !job.distinct {
+            (radial.factor)(&[0.0], &mut own);
+        }
+        let own = [if radial.times_delta { 0.0 * own[0] } else { own[0] }; 4];
+        let (width, totals) = (radial.width(job.dim()), &*self.places);
+        let mut rows = vec![0.0; job.queries.len() * width];
+        let spans = sites.row_starts.par_windows(2).with_min_len(SITES_PER_TASK);
+        rows.par_chunks_exact_mut(width).zip(spans).for_each(|(row, span)| {
+            let mut total = own;
+            for &slot in &sites.by_row[span[0] as usize..span[1] as usize] {
+                add((&mut total, &totals[slot as usize]));
+            }
+            row.iter_mut().zip(total).for_each(|(sum, total)| *sum = total);
+        });
+        rows
+    }
+}
+
+#[inline(always)]
+fn add((sum, term): (&mut Place, &Place)) {
+    *sum = [sum[0] + term[0], sum[1] + term[1], sum[2] + term[2], sum[3] + term[3]];
+}
+
+/// One sum over the points as they are now.
+struct Step<'a, F: Real> {
+    job: &'a Job<'a, F>,
+    radial: &'a Radial<'a>,
+    sites: &'a Sites,
+    images: Option<Images<'a, F>>,
+    /// A pair is in the relation if its square is at most `sure`, and not if it is `beyond` or more.
+    sure: f64,
+    beyond: f64,
+}
+
+impl<F: Real> Step<'_, F> {
+    fn add_part(
+        &self,
+        part: &Part,
+        stored: Option<&[Lists]>,
+        places: &[Place],
+        sums: &mut [Place],
+    ) -> Work {
+        let (mut lister, mut squares, mut factors) = (Lister::default(), Vec::new(), Vec::new());
+        let mut distances = 0;
+        sums.fill([0.0; 4]);
+        for tile in part.tiles.clone() {
+            let lists =
+                stored.map_or_else(|| lister.list(self.sites, tile, Kind::Half), |all| &all[tile]);
+            let (queries, len) = (self.sites.tile(tile), lists.slots.len());
+            if squares.len() < len + CHUNK {
+                squares.resize(len + CHUNK, 0.0);
+                factors.resize(len, 0.0);
+            }
+            dispatch!(simd => self.measure(simd, queries, lists, places, &mut squares));
+            let (squares, factors) = (&squares[..len], &mut factors[..len]);
+            (self.radial.factor)(squares, factors);
+            let window = (part.window.start, &places[part.window.clone()], &mut *sums);
+            dispatch!(simd => {
+                for (factor, &square) in factors.iter_mut().zip(squares) {
+                    *factor = if square < self.beyond { *factor } else { 0.0 };
+                }
+                match self.radial.times_delta {
+                    true => scatter::<_, true>(simd, queries, lists, factors, window),
+                    false => scatter::<_, false>(simd, queries, lists, factors, window),
+                }
+            });
+            distances += len as u64;
+        }
+        Work { distances, landmark_distances: lister.distances, ..Work::default() }
+    }
+
+    /// The squared distance of each listed pair, or `beyond` for what is not in the relation.
+    #[inline(always)]
+    fn measure<S: Simd>(
+        &self,
+        simd: S,
+        queries: &[u32],
+        lists: &Lists,
+        places: &[Place],
+        squares: &mut [f64],
+    ) {
+        let (sure, beyond) = (f64x4::splat(simd, self.sure), f64x4::splat(simd, self.beyond));
+        for (&query, (start, len)) in queries.iter().zip(lists.spans()) {
+            let (slots, squares) = (&lists.slots[start..], &mut squares[start..]);
+            let chunks = slots[..len.next_multiple_of(CHUNK)].as_chunks::<CHUNK>().0;
+            let (place, mut doubtful) = (&places[query as usize], sure.simd_gt(beyond));
+            for (&[a, b, c, d], out) in chunks.iter().zip(squares.as_chunks_mut::<CHUNK>().0) {
+                let others = [
+                    &places[a as usize],
+                    &places[b as usize],
+                    &places[c as usize],
+                    &places[d as usize],
+                ];
+                let square = four_squares(simd, place, others);
+                doubtful |= square.simd_gt(sure) & square.simd_lt(beyond);
+                square.min(beyond).store_slice(out);
+            }
+            squares[len..][..CHUNK].fill(self.beyond);
+            if doubtful.any_true() {
+                let (query, images) = (&self.sites.sites[query as usize], self.images.as_ref());
+                for (square, &slot) in squares[..len].iter_mut().zip(slots) {
+                    let target = &self.sites.sites[slot as usize];
+                    if *square > self.sure
+                        && !self.job.goal.admits(reference(simd, self.job, images, query, target))
+                    {
+                        *square = self.beyond;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Two places share a vector, half of each at a time, which leaves the sums in order with no
+/// shuffle across the vector's halves.
+#[inline(always)]
+fn four_squares<S: Simd>(simd: S, from: &Place, to: [&Place; 4]) -> f64x4<S> {
+    #[inline(always)]
+    fn halves<S: Simd>(simd: S, a: &Place, b: &Place, at: usize) -> f64x4<S> {
+        f64x2::from_slice(simd, &a[at..][..2]).combine(f64x2::from_slice(simd, &b[at..][..2]))
+    }
+    #[inline(always)]
+    fn two<S: Simd>(simd: S, from: &Place, a: &Place, b: &Place) -> f64x4<S> {
+        let xy = halves(simd, from, from, 0) - halves(simd, a, b, 0);
+        let z = halves(simd, from, from, 2) - halves(simd, a, b, 2);
+        xy * xy + z * z
+    }
+    let (even, odd) = (two(simd, from, to[0], to[2]), two(simd, from, to[1], to[3]));
+    f64x4::from_slice(simd, &[even[0], odd[0], even[2], odd[2]])
+        + f64x4::from_slice(simd, &[even[1], odd[1], even[3], odd[3]])
+}
+
+/// Adds each pair's term to the sums at both its ends. `places` and `sums` start at slot `first`.
+#[inline(always)]
+fn scatter<S: Simd, const TIMES_DELTA: bool>(
+    simd: S,
+    queries: &[u32],
+    lists: &Lists,
+    factors: &[f64],
+    (first, places, sums): (usize, &[Place], &mut [Place]),
+) {
+    let sums = &mut sums[..places.len()];
+    for (&query, (start, len)) in queries.iter().zip(lists.spans()) {
+        let (query, span) = (query as usize - first, start..start + len.next_multiple_of(CHUNK));
+        let (slots, factors) = (&lists.slots[span.clone()], &factors[span]);
+        let place = f64x4::from_slice(simd, &places[query]);
+        let mut own = [f64x4::splat(simd, 0.0); CHUNK];
+        for (slots, factors) in
+            slots.as_chunks::<CHUNK>().0.iter().zip(factors.as_chunks::<CHUNK>().0)
+        {
+            for lane in 0..CHUNK {
+                let other = (slots[lane] as usize).wrapping_sub(first);
+                let mut term = f64x4::splat(simd, factors[lane]);
+                if TIMES_DELTA {
+                    term *= place - f64x4::from_slice(simd, &places[other]);
+                }
+                own[lane] += term;
+                let sum = f64x4::from_slice(simd, &sums[other]);
+                (if TIMES_DELTA { sum - term } else { sum + term }).store_slice(&mut sums[other]);
+            }
+        }
+        let total = f64x4::from_slice(simd, &sums[query]) + (own[0] + own[1]) + (own[2] + own[3]);
+        total.store_slice(&mut sums[query]);
+    }
+}

@@ -1,0 +1,257 @@
+//! The targets, their images near the cell, and the queries, sorted into pencils.
+//!
+//! A pencil is a row of bins along the first axis, as wide as the reach on the other two. All
+//! that is within reach of a tile of queries lies in one stretch of each of nine pencils. Only
+//! the sorted keys are kept, so empty space costs nothing.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::{
+    Points,
+    buffer::Buffer,
+    periodic::{Lattice, Shift},
+    search::Job,
+    simd::Real,
+    vector::{Vector, minus, padded, plus},
+};
+
+/// The most queries that share their candidates.
+pub const TILE: usize = 16;
+/// The bins along a pencil in one width of it.
+const FINE: u32 = 8;
+/// The sites that make it worth waking another thread.
+pub const SITES_PER_TASK: usize = 4096;
+
+/// A position, padded to the width of a vector.
+pub type Place = [f64; 4];
+
+/// The image of a row under a shift.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub row: u32,
+    pub shift: Shift,
+}
+
+impl Site {
+    #[inline(always)]
+    pub fn position<F: Real>(&self, set: &Points<F>, lattice: &Lattice) -> Vector {
+        plus(padded(set.row(self.row as usize)), lattice.offset(self.shift))
+    }
+
+    /// The shift of the pair of this query and `target`.
+    #[inline(always)]
+    pub fn shift_to(&self, target: &Self) -> Shift {
+        let (own, other) = (self.shift, target.shift);
+        [other[0] - own[0], other[1] - own[1], other[2] - own[2]]
+    }
+}
+
+/// Where a site lies, in the order of shifts, from the one image of its row that is in the cell.
+pub use std::cmp::Ordering as Side;
+
+/// A site's bin on each axis, from the slowest, and then its place in order of row and shift.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u128);
+
+impl Key {
+    fn new([layer, pencil, bin]: [u32; 3], order: u32) -> Self {
+        Self(
+            [layer, pencil, bin, order]
+                .into_iter()
+                .fold(0, |key, part| key << 32 | u128::from(part)),
+        )
+    }
+
+    fn bins(self) -> [u32; 3] {
+        [96, 64, 32].map(|bits| (self.0 >> bits) as u32)
+    }
+
+    fn order(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// Sites by slot: those of the targets in order of their keys, then likewise any of other queries.
+pub struct Sites {
+    pub sites: Vec<Site>,
+    /// Where they were when they were sorted: the positions of their ghosts.
+    pub anchors: Buffer<Place>,
+    pub sides: Vec<Side>,
+    /// The slots of the queries, and the stretch of those that makes each tile.
+    pub queries: Vec<u32>,
+    pub tiles: Vec<Range<usize>>,
+    /// The slots of the targets in order of row and shift, and where each row starts among them.
+    pub by_row: Vec<u32>,
+    pub row_starts: Vec<u32>,
+    pub reach: f64,
+    /// Of a pencil. It is more than the reach.
+    pub width: f64,
+    keys: Vec<Key>,
+}
+
+impl Sites {
+    /// Sites among which no pair within `reach` is missed, unless there would be more than `most`.
+    /// `queries` are the rows that are wanted, if not all.
+    pub fn new<F: Real>(
+        job: &Job<F>,
+        queries: Option<&[u32]>,
+        reach: f64,
+        most: usize,
+    ) -> Option<Self> {
+        let lattice = job.lattice.copied().unwrap_or_default();
+        let is_shared = job.is_self_join() && queries.is_none();
+        let others = if is_shared { 0 } else { queries.map_or(job.queries.len(), <[u32]>::len) };
+        let most = most.min(u32::MAX as usize - 1).checked_sub(others)?;
+
+        let (mut found, mut row_starts) = (Vec::with_capacity(job.targets.len()), vec![0]);
+        let margins = lattice.margins(reach);
+        if margins.iter().map(|margin| 2.0 * margin).product::<f64>() > most as f64 {
+            return None;
+        }
+        for (row, point) in (0..).zip(job.targets.rows()) {
+            let visit = |shift, side| found.push((Site { row, shift }, side));
+            lattice.for_each_near_cell(padded(point), margins, visit);
+            row_starts.push(found.len() as u32);
+            if found.len() > most {
+                return None;
+            }
+        }
+        let targets = found.len();
+        found.extend((0..others).map(|at| {
+            let row = queries.map_or(at as u32, |queries| queries[at]);
+            let shift = lattice.homeward(padded(job.queries.row(row as usize)));
+            (Site { row, shift }, Side::Equal)
+        }));
+
+        let position = |order: usize| {
+            found[order]
+                .0
+                .position(if order < targets { job.targets } else { job.queries }, &lattice)
+        };
+        let grid = Grid::new(job.dim(), reach, targets, position);
+        let orders = (0..found.len()).into_par_iter().with_min_len(SITES_PER_TASK);
+        let mut keys: Vec<_> =
+            orders.map(|at| Key::new(grid.bins(position(at)), at as u32)).collect();
+        keys[..targets].par_sort_unstable();
+        keys[targets..].par_sort_unstable();
+
+        let mut anchors = Buffer::<Place>::zeroed(keys.len());
+        let slots = keys.par_iter().zip(&mut *anchors).with_min_len(SITES_PER_TASK);
+        let (sites, sides): (Vec<_>, Vec<_>) = slots
+            .map(|(key, anchor)| {
+                anchor[..3].copy_from_slice(&position(key.order() as usize));
+                found[key.order() as usize]
+            })
+            .unzip();
+        let mut by_row = vec![0; targets];
+        (0..).zip(&keys[..targets]).for_each(|(slot, key)| by_row[key.order() as usize] = slot);
+        let slots = if is_shared { 0 } else { targets as u32 }..keys.len() as u32;
+        let queries = slots.filter(|&slot| sides[slot as usize] == Side::Equal).collect();
+
+        let (tiles, width) = (Vec::new(), grid.width);
+        let sites =
+            Self { sites, anchors, sides, queries, tiles, by_row, row_starts, reach, width, keys };
+        Some(Self { tiles: sites.cut_tiles(), ..sites })
+    }
+
+    /// A tile keeps to one pencil, and to two widths, where `f32` can still tell its pairs.
+    fn cut_tiles(&self) -> Vec<Range<usize>> {
+        let (mut tiles, mut start) = (Vec::new(), 0);
+        while let Some(&first) = self.queries.get(start) {
+            let pencil = |slot: u32| self.keys[slot as usize].0 >> 64;
+            let joins = |&&slot: &&u32| {
+                let gap = minus(self.anchor(slot), self.anchor(first));
+                pencil(slot) == pencil(first) && gap.iter().all(|gap| gap.abs() <= 2.0 * self.width)
+            };
+            let len = self.queries[start..].iter().take(TILE).take_while(joins).count();
+            tiles.push(start..start + len);
+            start += len;
+        }
+        tiles
+    }
+
+    #[inline(always)]
+    pub fn anchor(&self, slot: u32) -> Vector {
+        let [x, y, z, _] = self.anchors[slot as usize];
+        [x, y, z]
+    }
+
+    /// The slots of a tile's queries.
+    pub fn tile(&self, tile: usize) -> &[u32] {
+        &self.queries[self.tiles[tile].clone()]
+    }
+
+    /// A number that puts the sites of the targets in order of row and shift.
+    #[inline(always)]
+    pub fn order(&self, slot: usize) -> u32 {
+        self.keys[slot].order()
+    }
+
+    /// The slots of the targets that may be within reach of a tile, in rising order.
+    pub fn stretches(&self, tile: usize) -> [Range<usize>; 9] {
+        let ([layer, pencil, first], [.., last]) = self.corners(tile..tile + 1);
+        std::array::from_fn(|at| {
+            let (layer, pencil) = (layer + at as u32 / 3 - 1, pencil + at as u32 % 3 - 1);
+            self.between([layer, pencil, first - FINE], [layer, pencil, last + FINE])
+        })
+    }
+
+    /// Slots that include all [`stretches`](Self::stretches) of some tiles.
+    pub fn window(&self, tiles: Range<usize>) -> Range<usize> {
+        let (first, last) = self.corners(tiles);
+        self.between([first[0] - 1, first[1] - 1, 0], [last[0] + 1, last[1] + 1, u32::MAX])
+    }
+
+    /// The bins of the first and the last query of some tiles.
+    fn corners(&self, tiles: Range<usize>) -> ([u32; 3], [u32; 3]) {
+        let bins = |query: usize| self.keys[self.queries[query] as usize].bins();
+        (bins(self.tiles[tiles.start].start), bins(self.tiles[tiles.end - 1].end - 1))
+    }
+
+    fn between(&self, first: [u32; 3], last: [u32; 3]) -> Range<usize> {
+        let (keys, first, last) =
+            (&self.keys[..self.by_row.len()], Key::new(first, 0), Key::new(last, u32::MAX));
+        keys.partition_point(|&key| key < first)..keys.partition_point(|&key| key <= last)
+    }
+}
+
+/// Bins such that points within reach differ by at most one pencil on each side, and by at most
+/// [`FINE`] bins along it.
+struct Grid {
+    origin: Vector,
+    width: f64,
+    /// The axis of the layers, of the pencils in a layer, and of the bins in a pencil.
+    axes: [usize; 3],
+}
+
+impl Grid {
+    /// Outliers share the outermost bins, so a sample of the `len` positions places the rest well.
+    fn new(dim: usize, reach: f64, len: usize, position: impl Fn(usize) -> Vector) -> Self {
+        let sample: [Vector; 15] = std::array::from_fn(|at| position(at * len / 15));
+        let sorted = [0, 1, 2].map(|axis| {
+            let mut values = sample.map(|position| position[axis]);
+            values.sort_by(f64::total_cmp);
+            values
+        });
+        let spread = sorted.iter().map(|values| values[11] - values[3]).fold(0.0, f64::max);
+        Self {
+            origin: sorted.map(|values| values[7]),
+            // The margin exceeds the rounding of a bin's number.
+            width: 1.0001 * reach.max(spread * 1e-7),
+            axes: [dim - 1, if dim == 3 { 1 } else { 2 }, 0],
+        }
+    }
+
+    #[inline(always)]
+    fn bins(&self, position: Vector) -> [u32; 3] {
+        let (position, scale) = (minus(position, self.origin), 1.0 / self.width);
+        let bin = |at: usize, per_width: u32| {
+            let bin =
+                position[self.axes[at]] * scale * f64::from(per_width) + f64::from(1u32 << 31);
+            (bin as u32).clamp(FINE, u32::MAX - FINE)
+        };
+        [bin(0, 1), bin(1, 1), bin(2, FINE)]
+    }
+}

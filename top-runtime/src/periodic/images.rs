@@ -1,0 +1,128 @@
+//! The images of a job's targets: their reference distances, and which image a pair is.
+//!
+//! Results carry no shifts. A query's pairs are in order of shift wherever target and distance
+//! tie, so the shifts can be found again from the list, by those who want them.
+
+use super::{
+    Lattice, Shift, UNSHIFTED,
+    lattice::{floor, for_each_shift},
+};
+use crate::{
+    search::Job,
+    simd::Real,
+    vector::{Vector, length, minus, padded, plus},
+};
+
+/// Exceeds the relative error of a reported distance, in either float type.
+const REPORTED: f64 = 1e-6;
+
+pub struct Images<'a, F: Real> {
+    job: Job<'a, F>,
+    lattice: &'a Lattice,
+    /// No image that is farther along the lattice can be among the closest.
+    horizon: f64,
+    rounding: f64,
+    /// Below this distance, a pair can only be the nearest image.
+    unambiguous: f64,
+}
+
+impl<'a, F: Real> Images<'a, F> {
+    /// None in open space.
+    pub fn of(job: &Job<'a, F>) -> Option<Self> {
+        let lattice = job.lattice?;
+        let rounding = lattice.rounding(job.largest_coordinate());
+        let horizon = job.goal.k.map_or(f64::INFINITY, |k| lattice.covering(k));
+        let unambiguous = 0.499 * lattice.least_height() - rounding;
+        Some(Self { job: *job, lattice, horizon, rounding, unambiguous })
+    }
+
+    pub fn horizon(&self) -> f64 {
+        self.horizon
+    }
+
+    #[inline(always)]
+    fn gap(&self, query: usize, target: usize) -> Vector {
+        minus(padded(self.job.queries.row(query)), padded(self.job.targets.row(target)))
+    }
+
+    /// The query minus the target's image.
+    #[inline(always)]
+    pub fn delta(&self, query: usize, target: usize, shift: Shift) -> Vector {
+        minus(self.gap(query, target), self.lattice.offset(shift))
+    }
+
+    /// The reference distance.
+    #[inline(always)]
+    pub fn distance(&self, query: usize, target: usize, shift: Shift) -> F {
+        F::from_f64(length(self.delta(query, target, shift)))
+    }
+
+    /// The images that are within `radius` of their queries.
+    pub fn within(&self, radius: F) -> Within<'_, F> {
+        let reach = radius.to_f64().min(self.horizon) * (1.0 + REPORTED) + self.rounding;
+        Within { images: self, radius, margins: self.lattice.margins(reach) }
+    }
+
+    /// Appends the shift of each of a query's pairs.
+    pub fn recover(&self, query: usize, targets: &[u32], distances: &[F], shifts: &mut Vec<Shift>) {
+        if distances.iter().all(|distance| distance.to_f64() < self.unambiguous) {
+            let nearest = |&target: &u32| {
+                let [a, b, c] = self.lattice.fractions(self.gap(query, target as usize));
+                [floor(a + 0.5), floor(b + 0.5), floor(c + 0.5)]
+            };
+            return shifts.extend(targets.iter().map(nearest));
+        }
+        let start = shifts.len();
+        shifts.resize(start + targets.len(), UNSHIFTED);
+        // Both sorts are stable, so equal distances stay in order of shift on both sides.
+        let (mut places, mut images) = (Vec::from_iter(0..targets.len()), Vec::new());
+        places.sort_by_key(|&at| (targets[at], distances[at].to_f64().to_bits()));
+        for places in places.chunk_by(|&a, &b| targets[a] == targets[b]) {
+            let last = places[places.len() - 1];
+            let found = |shift, distance: F| images.push((distance.to_f64().to_bits(), shift));
+            self.within(distances[last]).for_each(query, targets[last] as usize, found);
+            images.sort_by_key(|&(distance, _)| distance);
+            places
+                .iter()
+                .zip(images.drain(..))
+                .for_each(|(at, image)| shifts[start + at] = image.1);
+        }
+    }
+
+    /// Appends the delta of each of a query's pairs, row after row. `shifts` is scratch space.
+    pub fn push_deltas(
+        &self,
+        (query, targets, distances): (usize, &[u32], &[F]),
+        shifts: &mut Vec<Shift>,
+        deltas: &mut Vec<f64>,
+    ) {
+        shifts.clear();
+        self.recover(query, targets, distances, shifts);
+        for (&target, &shift) in targets.iter().zip(&*shifts) {
+            deltas
+                .extend(self.delta(query, target as usize, shift).into_iter().take(self.job.dim()));
+        }
+    }
+}
+
+pub struct Within<'a, F: Real> {
+    images: &'a Images<'a, F>,
+    radius: F,
+    margins: Vector,
+}
+
+impl<F: Real> Within<'_, F> {
+    /// Visits each allowed image of `target` that is within the radius of `query`, in order of shift.
+    #[inline(always)]
+    pub fn for_each(&self, query: usize, target: usize, mut visit: impl FnMut(Shift, F)) {
+        let Self { images, radius, margins } = *self;
+        let is_self = images.job.distinct && query == target;
+        let fractions = images.lattice.fractions(images.gap(query, target));
+        for_each_shift(minus(fractions, margins), plus(fractions, margins), |shift| {
+            let distance = images.distance(query, target, shift);
+            if distance <= radius && !(is_self && shift == UNSHIFTED) {
+                visit(shift, distance);
+            }
+        });
+    }
+}
