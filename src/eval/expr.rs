@@ -1,5 +1,6 @@
 //! Expressions, as stored values and as lazy arrays.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use top_lang::builtins::Function;
@@ -42,7 +43,7 @@ impl<'a, F: Float> Frame<'a, F> {
                 Value::Table(Arc::new(Table::new(columns)))
             }
             (Kind::Formula(formula), inputs) => {
-                let inputs = inputs.iter().map(|input| Ok(vec![self.number(input)?]));
+                let inputs = inputs.iter().map(|input| Ok(vec![self.number(input)?].into()));
                 let mut out = [0.0];
                 formula::run(formula, &inputs.collect::<Outcome<Vec<_>>>()?, &mut out);
                 scalar(out[0])?
@@ -146,7 +147,8 @@ impl<'a, F: Float> Frame<'a, F> {
                 Array::streamed_deltas(self.variable(tuple.query).points())
             }
             (Kind::Formula(formula), inputs) => {
-                let run = |inputs: Vec<_>, out: &mut [f64]| formula::run(formula, &inputs, out);
+                let run =
+                    |inputs: &[Cow<[f64]>], out: &mut [f64]| formula::run(formula, inputs, out);
                 let array = array::map_blocks(self.arrays(inputs)?, run).at(expr.span)?;
                 if expr.may_overflow() { array.ints() } else { array }
             }

@@ -1,12 +1,13 @@
 //! Runs a formula a step at a time over a strip of values, so that dispatch costs little per value.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 
 use top_lang::program::{Formula, Math, Op, Step};
 use top_runtime::array::vectorized;
 
 /// The values in a strip: few enough for all steps to stay in the nearest cache.
-const STRIP: usize = 128;
+const STRIP: usize = 256;
 
 /// Aligned, so that no vector straddles two cache lines.
 #[derive(Clone)]
@@ -19,7 +20,7 @@ thread_local! {
 }
 
 /// Fills `out` from blocks of inputs that are as long.
-pub fn run(formula: &Formula, inputs: &[Vec<f64>], out: &mut [f64]) {
+pub fn run(formula: &Formula, inputs: &[Cow<[f64]>], out: &mut [f64]) {
     STRIPS.with_borrow_mut(|strips| {
         strips.resize(strips.len().max(formula.steps.len()), Strip([0.0; STRIP]));
         vectorized(
@@ -30,7 +31,7 @@ pub fn run(formula: &Formula, inputs: &[Vec<f64>], out: &mut [f64]) {
 }
 
 #[inline(always)]
-fn run_steps(steps: &[Step], inputs: &[Vec<f64>], strips: &mut [Strip], out: &mut [f64]) {
+fn run_steps(steps: &[Step], inputs: &[Cow<[f64]>], strips: &mut [Strip], out: &mut [f64]) {
     for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
         let len = out.len();
         for (at, step) in steps.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! The Rust front end: `#[top_problem]` against plain functions and against `.top` files.
 
 mod guesses;
+mod moving;
 mod syntax;
 mod twins;
 

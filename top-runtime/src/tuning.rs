@@ -106,6 +106,6 @@ pub mod rates {
 /// taking whole groups.
 pub const LONGEST_LIST: f64 = 500.0;
 /// Making Verlet lists costs about as much as this many searches through them.
-pub const LIST_BUILD_COST: f64 = 2.0;
+pub const LIST_BUILD_COST: f64 = 3.0;
 /// The most searches that a skin is sized for.
 pub const LONGEST_LIST_LIFE: u32 = 64;

@@ -11,11 +11,13 @@ pub struct Case {
     pub note: Option<String>,
     pub loops: Option<Json>,
     pub only: Option<String>,
+    pub rounding: bool,
 }
 
 pub fn parse(text: &str) -> Vec<Case> {
     let mut cases = vec![Case::default()];
-    for (word, rest) in text.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(' ')) {
+    for line in text.lines().filter_map(|line| line.strip_prefix("// ")) {
+        let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
         if word == "case" {
             cases.push(Case { title: rest.to_owned(), ..cases[0].clone() });
         }
@@ -31,6 +33,7 @@ pub fn parse(text: &str) -> Vec<Case> {
             "fails" => case.error = Some(rest.to_owned()),
             "notes" => case.note = Some(rest.to_owned()),
             "loops" => case.loops = Some(json(rest)),
+            "rounding" => case.rounding = true,
             "only" => case.only = Some(rest.to_owned()),
             _ => panic!("a `//` comment in a test starts with a known word, not `{word}`"),
         }

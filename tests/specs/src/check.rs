@@ -39,9 +39,16 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
 
     let evaluate = || eval::run(program, &arguments);
     let (dense, report) = under(Policy::Forced(Definition::Dense), evaluate);
-    assert_eq!(under(Policy::Paper, evaluate).0, dense, "policy paper differs from the dense plan");
     let (evaluated, evaluated_work) = under(Policy::Auto, evaluate);
-    assert_eq!(evaluated, dense, "policy auto differs from the dense plan");
+    for (policy, found) in [("paper", &under(Policy::Paper, evaluate).0), ("auto", &evaluated)] {
+        match (found, &dense) {
+            (Ok(found), Ok(dense)) if case.rounding => assert!(
+                is_close::<F>(&all_json(found), &all_json(dense), 1.0),
+                "policy {policy} gives {found:?}, but the dense plan {dense:?}"
+            ),
+            _ => assert_eq!(found, &dense, "policy {policy} differs from the dense plan"),
+        }
+    }
     let (compiled, compiled_work) = under(Policy::Auto, || emitted(&arguments));
     assert_eq!(
         format!("{compiled_work:?}"),
@@ -49,18 +56,17 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
         "emitted code works differently"
     );
 
-    match (dense, &case.error) {
+    match (evaluated, &case.error) {
         (Ok(results), None) => {
-            let exactly = |values: &[Value<F>]| values.iter().map(to_json).collect::<Json>();
             assert_eq!(
-                exactly(&compiled.unwrap()),
-                exactly(&results),
+                all_json(&compiled.unwrap()),
+                all_json(&results),
                 "emitted code differs from the evaluator"
             );
             for (name, expected) in &case.expected {
                 let at = problem.results.iter().position(|(known, _)| known == name).expect(name);
                 let found = to_json(&results[at]);
-                assert!(is_close::<F>(&found, expected), "{name} is {found}, not {expected}");
+                assert!(is_close::<F>(&found, expected, 0.0), "{name} is {found}, not {expected}");
             }
         }
         (Err(error), Some(text)) => {
@@ -86,13 +92,17 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
     }
 }
 
+fn all_json<F: Float>(values: &[Value<F>]) -> Json {
+    values.iter().map(to_json).collect()
+}
+
 /// Whole numbers must be met exactly, and others to the digits that `F` has or that a case shows.
-/// Around 0.0 those are decimal places.
-fn is_close<F: Float>(found: &Json, expected: &Json) -> bool {
+/// For 0.0 and for sizes below `floor`, those are decimal places.
+fn is_close<F: Float>(found: &Json, expected: &Json, floor: f64) -> bool {
     match (found, expected) {
         (Json::Array(found), Json::Array(expected)) => {
             found.len() == expected.len()
-                && found.iter().zip(expected).all(|(a, b)| is_close::<F>(a, b))
+                && found.iter().zip(expected).all(|(a, b)| is_close::<F>(a, b, floor))
         }
         (Json::Number(found), Json::Number(expected)) => {
             let tolerance = match F::NAME {
@@ -102,7 +112,7 @@ fn is_close<F: Float>(found: &Json, expected: &Json) -> bool {
             };
             let (found, expected) = (found.as_f64().unwrap(), expected.as_f64().unwrap());
             (found - expected).abs()
-                <= tolerance * if expected == 0.0 { 1.0 } else { expected.abs() }
+                <= tolerance * if expected == 0.0 { 1.0 } else { expected.abs().max(floor) }
         }
         _ => found == expected,
     }

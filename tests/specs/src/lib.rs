@@ -11,6 +11,7 @@
 //! | `// notes TEXT` | The report has a note with this text in it. |
 //! | `// loops JSON` | For each loop, its iterations and whether `until` ended it. |
 //! | `// only f32` | The one float type to run in. |
+//! | `// rounding` | The spec has radial sums, so plans need agree only up to rounding. |
 
 #![cfg(test)]
 

@@ -44,7 +44,9 @@ fn what_the_runtime_lacks_is_explained_but_refused() {
 
 #[test]
 fn emitted_code_reads_well() {
-    for name in ["knn", "kmeans", "mean_shift", "farthest_point_sampling", "hausdorff"] {
+    for name in
+        ["knn", "kmeans", "mean_shift", "farthest_point_sampling", "hausdorff", "icp", "nbody"]
+    {
         let code = to_rust(library::find(name).unwrap(), "::top_runtime").unwrap();
         insta::assert_snapshot!(format!("emitted_{name}"), code);
     }
@@ -116,6 +118,30 @@ fn counts_and_sums_over_a_radius_store_no_pairs() {
         assert_eq!(searches(&format!("return value = {value};")), ".", "{value}");
     }
     assert_eq!(searches("return value = max(near.distance);"), "S.");
+}
+
+#[test]
+fn sums_over_particles_take_a_root_only_for_what_is_no_even_power() {
+    for (term, route, has_root) in [
+        ("near.delta * near.distance ^ -8", "reduce_deltas", false),
+        ("-r * near.delta / (near.distance * near.distance)", "reduce_deltas", false),
+        ("(r / near.distance) ^ 12", "reduce_radial", false),
+        ("near.delta / near.distance ^ 3", "reduce_deltas", true),
+        ("near.delta * w[near.target]", "reduce_pairs", false),
+        ("near.delta * near.delta", "reduce_pairs", false),
+        ("int(1 / (r - near.distance))", "reduce_pairs", false),
+    ] {
+        let spec = format!(
+            "problem p(x: points, w: column, r: float) {{
+                query x; target x; distance euclidean; relation near = within(r);
+                repeat 2 {{ update x = x + sum({term}, by: near.query); }}
+                return x;
+            }}"
+        );
+        let code = to_rust(source(&spec), "::top_runtime").unwrap();
+        assert!(code.contains(route) && !code.contains("powf"), "{code}");
+        assert_eq!(code.contains("sqrt"), has_root, "{code}");
+    }
 }
 
 #[test]

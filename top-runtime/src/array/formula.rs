@@ -1,5 +1,7 @@
 //! Arithmetic, value by value. Scalars repeat over rows, and columns along the rows of points.
 
+use std::borrow::Cow;
+
 use super::{Array, Element, Shape};
 use crate::{Result, simd::dispatch};
 
@@ -30,12 +32,13 @@ pub fn vectorized(loops: impl FnOnce()) {
 /// Like [`map`], but `formula` gets a block of values of each input, and fills a block as long.
 pub fn map_blocks<'a>(
     inputs: Vec<Array<'a>>,
-    formula: impl Fn(Vec<Vec<f64>>, &mut [f64]) + Send + Sync + 'a,
+    formula: impl Fn(&[Cow<[f64]>], &mut [f64]) + Send + Sync + 'a,
 ) -> Result<Array<'a>> {
     let shape = Shape::shared(&inputs)?;
     let width = shape.width();
     Ok(Array::new(shape, move |block, out| {
-        formula(inputs.iter().map(|input| input.load(block, width)).collect::<Result<_>>()?, out);
+        let values = inputs.iter().map(|input| input.view(block, width));
+        formula(&values.collect::<Result<Vec<_>>>()?, out);
         Ok(())
     }))
 }

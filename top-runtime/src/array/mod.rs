@@ -116,6 +116,11 @@ trait Source: Send + Sync {
     /// Writes the block's rows to `out`, one after another.
     fn fill(&self, block: Block, out: &mut [f64]) -> Result<()>;
 
+    /// The block's rows, if they lie somewhere just as [`fill`](Self::fill) would write them.
+    fn lend<'s>(&'s self, _block: Block<'s>) -> Option<&'s [f64]> {
+        None
+    }
+
     /// The block's values as row numbers, if they are stored as such.
     fn row_numbers(&self, _block: Block) -> Option<Vec<usize>> {
         None
@@ -146,19 +151,29 @@ impl<'a> Array<'a> {
     /// The block's rows at `width`, which repeats each value of a column along its row.
     fn load(&self, block: Block, width: usize) -> Result<Vec<f64>> {
         let rows = block.len();
-        let mut values = vec![0.0; rows * width];
         let own = self.shape.width();
+        if own == 1 && rows > 0 && self.shape.extent == Extent::Repeated {
+            let mut value = [0.0];
+            self.source.fill(Block::run(0, 1), &mut value[..])?;
+            return Ok(vec![value[0]; rows * width]);
+        }
+        let mut values = vec![0.0; rows * width];
         self.source.fill(block, &mut values[..rows * own])?;
-        if own < width && self.shape.extent == Extent::Repeated {
-            let value = values.first().copied().unwrap_or_default();
-            values.fill(value);
-        } else if own < width {
+        if own < width {
             for row in (0..rows).rev() {
                 let value = values[row];
                 values[row * width..][..width].fill(value);
             }
         }
         Ok(values)
+    }
+
+    /// Like [`load`](Self::load), without a copy where none is needed.
+    fn view<'s>(&'s self, block: Block<'s>, width: usize) -> Result<Cow<'s, [f64]>> {
+        match self.source.lend(block).filter(|_| self.shape.width() == width) {
+            Some(values) => Ok(values.into()),
+            None => self.load(block, width).map(Cow::Owned),
+        }
     }
 
     /// The same values, with a repeated row made into as many rows as `shape` has.

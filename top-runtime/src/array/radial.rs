@@ -3,13 +3,26 @@
 use std::sync::OnceLock;
 
 use super::source::gather_rows;
-use super::{Array, Block, Extent, Per, Reduced, Shape};
+use super::{Array, Block, Extent, Per, Reduced, Rows, Shape, Source};
 use crate::{Float, Relation, Result, Totals, error::require, search::Radial};
 
 impl Array<'_> {
     /// The squared distance of each pair that passes through [`reduce_radial`] or [`reduce_deltas`].
     pub fn streamed_squares() -> Self {
-        Self::new(Shape::streamed(None), |block, out| gather_rows(block.squares, 1, block, out))
+        Self { shape: Shape::streamed(None), source: Box::new(Squares) }
+    }
+}
+
+struct Squares;
+
+impl Source for Squares {
+    fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
+        gather_rows(block.squares, 1, block, out)
+    }
+
+    fn lend<'s>(&'s self, block: Block<'s>) -> Option<&'s [f64]> {
+        let Rows::Run { first, len } = block.rows else { return None };
+        block.squares.get(first..first + len)
     }
 }
 

@@ -4,6 +4,8 @@ use std::borrow::Borrow;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
+use zerocopy::{FromBytes, IntoBytes};
+
 use super::{Array, Block, Extent, Rows, Shape, Source};
 use crate::{Float, Points, Result, Totals};
 
@@ -100,6 +102,13 @@ impl<'a, P: Borrow<Points<'a, F>> + Send + Sync, F: Float> Source for StoredPoin
     fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
         let points = self.0.borrow();
         gather_rows(points.as_slice(), points.dim(), block, out)
+    }
+
+    fn lend<'s>(&'s self, block: Block<'s>) -> Option<&'s [f64]> {
+        let (Rows::Run { first, len }, points) = (block.rows, self.0.borrow()) else { return None };
+        let values = &points.as_slice()[first * points.dim()..][..len * points.dim()];
+        (size_of::<F>() == size_of::<f64>())
+            .then(|| <[f64]>::ref_from_bytes(values.as_bytes()).ok())?
     }
 
     fn totals(&self, groups: Option<&[u32]>, count: usize) -> Option<Result<Totals>> {

@@ -6,9 +6,9 @@ use super::{Array, Block, Element, Shape};
 use crate::{Bytes, Error, Float, Points, Result, error::require, memory};
 
 /// The values in a block: few enough for a formula's steps to stay in the nearest cache.
-pub(super) const BLOCK_VALUES: usize = 512;
+pub(super) const BLOCK_VALUES: usize = 1024;
 /// The blocks that make it worth waking another thread.
-pub(super) const BLOCKS_PER_TASK: usize = 32;
+pub(super) const BLOCKS_PER_TASK: usize = 8;
 
 /// Refuses an array that this machine cannot hold.
 pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
@@ -69,13 +69,13 @@ impl Array<'_> {
         let block_rows = BLOCK_VALUES.div_ceil(width);
         let mut stored = vec![T::default(); rows * width];
         let store_block = |block: usize, out: &mut [T]| {
-            let values = self.load(Block::run(block * block_rows, out.len() / width), width)?;
+            let values = self.view(Block::run(block * block_rows, out.len() / width), width)?;
             if let Some(value) = first_unfit(&values, |value| convert(value).is_some()) {
                 return Err(unfit(value));
             }
             out.iter_mut()
-                .zip(values)
-                .for_each(|(out, value)| *out = convert(value).unwrap_or_default());
+                .zip(&*values)
+                .for_each(|(out, &value)| *out = convert(value).unwrap_or_default());
             Ok(())
         };
         let blocks =

@@ -57,6 +57,25 @@ impl<'a, F: Real> Images<'a, F> {
         F::from_f64(length(self.delta(query, target, shift)))
     }
 
+    /// Fills `pairs` with each target's row and its [`distance`](Self::distance) under its shift.
+    #[inline(always)]
+    pub fn measure(
+        &self,
+        query: usize,
+        targets: impl Iterator<Item = (u32, Shift)>,
+        pairs: &mut [(u32, F)],
+    ) {
+        let (point, lattice) = (padded(self.job.queries.row(query)), *self.lattice);
+        let (values, dim) = (self.job.targets.as_slice(), self.job.dim());
+        for (pair, (row, shift)) in pairs.iter_mut().zip(targets) {
+            let mut delta = minus(point, padded(&values[row as usize * dim..][..dim]));
+            if shift[0] | shift[1] | shift[2] != 0 {
+                delta = minus(delta, lattice.offset(shift));
+            }
+            *pair = (row, F::from_f64(length(delta)));
+        }
+    }
+
     /// The images that are within `radius` of their queries.
     pub fn within(&self, radius: F) -> Within<'_, F> {
         let reach = radius.to_f64().min(self.horizon) * (1.0 + REPORTED) + self.rounding;

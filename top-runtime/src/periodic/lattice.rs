@@ -99,8 +99,10 @@ impl Lattice {
     }
 
     /// The shift that brings a point into the cell.
+    #[inline(always)]
     pub fn homeward(&self, point: Vector) -> Shift {
-        self.fractions(point).map(|fraction| -floor(fraction))
+        let [a, b, c] = self.fractions(point);
+        [-floor(a), -floor(b), -floor(c)]
     }
 
     /// Visits, in order, the shifts that bring a point within `margins` of the cell, each with how
@@ -114,6 +116,13 @@ impl Lattice {
     ) {
         let (fractions, home) = (self.fractions(point), self.homeward(point));
         let cell = self.vectors.map(|vector| f64::from(vector != [0.0; 3]));
+        let is_deep = |at: usize| {
+            let depth = fractions[at] + f64::from(home[at]);
+            (cell[at] == 0.0) | (margins[at] < depth) & (depth < 1.0 - margins[at])
+        };
+        if is_deep(0) & is_deep(1) & is_deep(2) {
+            return visit(home, Ordering::Equal);
+        }
         let low = minus(scaled(margins, -1.0), fractions);
         for_each_shift(low, minus(plus(cell, margins), fractions), |shift| {
             visit(shift, shift.cmp(&home));

@@ -2,9 +2,12 @@
 
 mod clustering;
 mod corpus;
+mod particles;
+mod periodic;
 mod planner;
 mod prepared;
 mod properties;
+mod rigid;
 mod sums;
 mod support;
 

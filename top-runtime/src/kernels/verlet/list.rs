@@ -1,10 +1,12 @@
 //! A tile's lists: for each of its queries, the sites whose ghosts are within reach of its own.
 
+use std::ops::Range;
+
 use fearless_simd::{f32x16, prelude::*};
 
 use super::sites::{Side, Sites, TILE};
 use crate::{
-    simd::{dispatch, ones},
+    simd::{Real, dispatch, ones},
     vector::{Vector, minus, scaled},
 };
 
@@ -48,10 +50,11 @@ impl Lists {
 /// Makes lists, with space that it reuses.
 #[derive(Default)]
 pub struct Lister {
-    /// Each candidate's slot, with its order in the high half.
+    /// Each candidate's slot, and for full lists its order in the high half.
     candidates: Vec<u64>,
     /// Their coordinates from the tile's first query, in widths of a pencil.
     axes: [Vec<f32>; 3],
+    stretches: [Range<usize>; 9],
     lists: Lists,
     /// Between ghosts, so far.
     pub distances: u64,
@@ -109,9 +112,9 @@ impl Lister {
         self.candidates.clear();
         self.gather(sites, tile, |slot| {
             let place = local(slot as u32);
-            let gap =
-                |axis: usize| (low[axis] - place[axis]).max(place[axis] - high[axis]).max(0.0);
-            gap(0) * gap(0) + gap(1) * gap(1) + gap(2) * gap(2) <= limit
+            let gap = |axis: usize| place[axis] - place[axis].greater(low[axis]).lesser(high[axis]);
+            let is_near = gap(0) * gap(0) + gap(1) * gap(1) + gap(2) * gap(2) <= limit;
+            (u64::from(sites.order(slot)) << 32 | slot as u64, is_near)
         });
         self.candidates.sort_unstable();
     }
@@ -124,19 +127,22 @@ impl Lister {
         self.candidates.clear();
         self.candidates.extend(queries.iter().map(|&query| u64::from(query)));
         self.gather(sites, tile, |slot| {
-            sites.sides[slot] >= if slot > last { Side::Equal } else { Side::Greater }
+            (slot as u64, sites.sides[slot] as i8 + i8::from(slot > last) >= Side::Greater as i8)
         });
     }
 
-    /// Appends the slots near a tile that are `wanted`, with no branch on that.
+    /// Appends the candidate that `judge` makes of each slot near a tile, if it wants it, with no branch.
     #[inline(always)]
-    fn gather(&mut self, sites: &Sites, tile: usize, wanted: impl Fn(usize) -> bool) {
-        let (stretches, mut len) = (sites.stretches(tile), self.candidates.len());
-        self.candidates.resize(len + stretches.iter().map(|slots| slots.len()).sum::<usize>(), 0);
-        for slots in stretches {
-            for slot in slots {
-                self.candidates[len] = u64::from(sites.order(slot)) << 32 | slot as u64;
-                len += usize::from(wanted(slot));
+    fn gather(&mut self, sites: &Sites, tile: usize, judge: impl Fn(usize) -> (u64, bool)) {
+        sites.find_stretches(tile, &mut self.stretches);
+        let mut len = self.candidates.len();
+        self.candidates.resize(len + self.stretches.iter().map(Range::len).sum::<usize>(), 0);
+        let candidates = &mut self.candidates[..];
+        for slots in &self.stretches {
+            for slot in slots.clone() {
+                let (candidate, is_wanted) = judge(slot);
+                candidates[len] = candidate;
+                len += usize::from(is_wanted);
             }
         }
         self.candidates.truncate(len);
@@ -168,7 +174,7 @@ fn select<S: Simd>(
             for axis in 0..3 {
                 let step =
                     f32x16::from_slice(simd, &words[axis][word][first..][..16]) - query[axis];
-                square += step * step;
+                square = step.mul_add_precise(step, square);
             }
             near |= square.simd_le(limit).to_bitmask() << first;
         }

@@ -5,26 +5,27 @@
 //! Each search measures that drift, so a teleport or a new cell only makes the lists anew.
 
 mod list;
+mod measure;
 mod radial;
 mod sites;
 mod skin;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use crate::{
     KIB, MIB, Points, Report, Shape, Work,
-    euclidean::{distance, slack},
-    periodic::{Images, Lattice, Round, UNSHIFTED, in_rounds, scan_every_image},
+    euclidean::slack,
+    periodic::{Images, Lattice, in_rounds, scan_every_image},
     points::longest_move,
-    search::{Batch, Job, Radial, Searcher, Sink},
-    simd::{Real, dispatch},
+    search::{Job, Radial, Searcher, Sink},
+    simd::Real,
 };
 use list::{Kind, Lister, Lists};
+use measure::measure;
 use radial::Accumulators;
-use sites::{Site, Sites};
+use sites::Sites;
 use skin::cheapest_skin;
 
 /// The most that a site takes, with its share of the sort, the ghosts, the tiles and the sums.
@@ -39,6 +40,7 @@ const FARTHEST: f64 = 2e153;
 pub struct Verlet<F: Real> {
     bytes: usize,
     kept: Option<Neighborhood<F>>,
+    accumulators: Accumulators,
 }
 
 /// The sites of the ghosts, and such lists among them as have been wanted and fit.
@@ -48,7 +50,8 @@ struct Neighborhood<F: Real> {
     lists: [Option<Vec<Lists>>; 2],
     /// The bytes left for lists.
     room: usize,
-    accumulators: Option<Accumulators>,
+    /// Whether the accumulators are divided for these sites.
+    is_divided: bool,
     /// Of the queries, and of the targets if they are another set.
     ghosts: Vec<Points<'static, F>>,
     lattice: Option<Lattice>,
@@ -61,7 +64,7 @@ struct Neighborhood<F: Real> {
 
 impl<F: Real> Verlet<F> {
     pub fn new(bytes: usize) -> Self {
-        Self { bytes, kept: None }
+        Self { bytes, kept: None, accumulators: Accumulators::default() }
     }
 
     /// Brings the kept sites up to date. There are none if they do not fit.
@@ -85,7 +88,7 @@ impl<F: Real> Verlet<F> {
             room: self.bytes.saturating_sub(sites_bytes(sites.sites.len())),
             sites,
             lists: [None, None],
-            accumulators: None,
+            is_divided: false,
             ghosts: sets.into_iter().map(|set| set.view().into_owned()).collect(),
             lattice: job.lattice.copied(),
             radius,
@@ -190,62 +193,14 @@ impl<F: Real> Searcher<F> for Verlet<F> {
         if !job.is_self_join() || job.goal.k.is_some() {
             return None;
         }
-        let kept = self.refresh(job)?;
+        self.refresh(job)?;
+        let kept = self.kept.as_mut()?;
         let listing = kept.store_lists(Kind::Half);
-        let accumulators = kept.accumulators.get_or_insert_with(|| Accumulators::new(&kept.sites));
+        if !std::mem::replace(&mut kept.is_divided, true) {
+            self.accumulators.divide(&kept.sites);
+        }
         let lists = kept.lists[Kind::Half as usize].as_deref();
-        let (sums, work) = accumulators.sum(job, radial, &kept.sites, lists);
+        let (sums, work) = self.accumulators.sum(job, radial, &kept.sites, lists);
         Some((sums, listing + work))
     }
-}
-
-/// The reference distance between the rows of two sites, under their shifts.
-#[inline(always)]
-fn reference<S: Simd, F: Real>(
-    simd: S,
-    job: &Job<F>,
-    images: Option<&Images<F>>,
-    query: &Site,
-    target: &Site,
-) -> F {
-    let (from, to) = (query.row as usize, target.row as usize);
-    match images {
-        Some(images) => images.distance(from, to, query.shift_to(target)),
-        None => distance(simd, job.queries.row(from), job.targets.row(to)),
-    }
-}
-
-/// Settles each query with those of its listed pairs that are within the round's radius.
-fn measure<F: Real>(
-    job: &Job<F>,
-    round: &Round<F>,
-    sites: &Sites,
-    stored: Option<&[Lists]>,
-) -> Work {
-    type Task<F> = (Lister, Batch<F>, Vec<(u32, F)>, u64);
-    let images = Images::of(job);
-    let measure_tile = |(mut lister, mut batch, mut pairs, mut distances): Task<F>, tile: usize| {
-        let lists = stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
-        dispatch!(simd => for (&slot, (start, len)) in sites.tile(tile).iter().zip(lists.spans()) {
-            let (query, mut kept) = (&sites.sites[slot as usize], 0);
-            pairs.resize(len, (0, F::ZERO));
-            for &slot in &lists.slots[start..][..len] {
-                let target = &sites.sites[slot as usize];
-                let distance = reference(simd, job, images.as_ref(), query, target);
-                let is_self = target.row == query.row && query.shift_to(target) == UNSHIFTED;
-                pairs[kept] = (target.row, distance);
-                kept += usize::from((distance <= round.radius) & !(is_self & job.distinct));
-            }
-            pairs.truncate(kept);
-            round.settle(query.row, &mut pairs, &mut batch);
-            distances += len as u64;
-        });
-        (lister, batch, pairs, distances)
-    };
-    let tasks = (0..sites.tiles.len()).into_par_iter().fold(Task::default, measure_tile);
-    let finish = |(lister, mut batch, _, distances): Task<F>| {
-        batch.flush(round.sink);
-        Work { distances, landmark_distances: lister.distances, ..Work::default() }
-    };
-    tasks.map(finish).sum()
 }

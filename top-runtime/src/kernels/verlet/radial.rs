@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use super::{
     FARTHEST, doubt,
     list::{CHUNK, Kind, Lister, Lists},
-    reference,
-    sites::{Place, SITES_PER_TASK, Sites},
+    measure::reference,
+    sites::{SITES_PER_TASK, Sites},
 };
 use crate::{
     Work,
@@ -28,8 +28,12 @@ const QUERIES_PER_PART: usize = 4000;
 /// The most sums, over all parts, for each site.
 const MAX_OVERLAP: usize = 4;
 
+/// A position or a sum, padded to the width of a vector.
+type Place = [f64; 4];
+
 /// The tiles in parts, each of which adds to sums of its own. The parts depend on the sites alone
 /// and are merged in order, so the threads do not change a bit of the result.
+#[derive(Default)]
 pub struct Accumulators {
     parts: Vec<Part>,
     sums: Buffer<Place>,
@@ -44,7 +48,8 @@ struct Part {
 }
 
 impl Accumulators {
-    pub fn new(sites: &Sites) -> Self {
+    /// Makes parts for new sites. Fresh pages are dear, so the buffers stay if they are large enough.
+    pub fn divide(&mut self, sites: &Sites) {
         let (tiles, slots) = (sites.tiles.len(), sites.sites.len());
         let mut count = 1 << (sites.queries.len() / QUERIES_PER_PART).max(1).ilog2();
         loop {
@@ -55,7 +60,13 @@ impl Accumulators {
             let parts: Vec<_> = (0..count).map(part).collect();
             let sums = parts.iter().map(|part| part.window.len()).sum();
             if sums <= MAX_OVERLAP * slots {
-                return Self { parts, sums: Buffer::zeroed(sums), places: Buffer::zeroed(slots) };
+                for (buffer, len) in [(&mut self.sums, sums), (&mut self.places, slots)] {
+                    if buffer.len() < len {
+                        *buffer = Buffer::zeroed(len + len / 8);
+                    }
+                }
+                self.parts = parts;
+                return;
             }
             count /= 2;
         }
@@ -86,7 +97,7 @@ impl Accumulators {
         let parts = self.parts.par_iter().zip(&mut sums).with_max_len(1);
         let work = parts.map(|(part, sums)| step.add_part(part, stored, places, sums)).sum();
 
-        let totals = self.places.par_chunks_mut(SITES_PER_TASK).enumerate();
+        let totals = self.places[..sites.sites.len()].par_chunks_mut(SITES_PER_TASK).enumerate();
         totals.for_each(|(chunk, totals)| {
             let slots = chunk * SITES_PER_TASK..chunk * SITES_PER_TASK + totals.len();
             totals.fill([0.0; 4]);
@@ -162,8 +173,10 @@ impl<F: Real> Step<'_, F> {
             (self.radial.factor)(squares, factors);
             let window = (part.window.start, &places[part.window.clone()], &mut *sums);
             dispatch!(simd => {
-                for (factor, &square) in factors.iter_mut().zip(squares) {
-                    *factor = if square < self.beyond { *factor } else { 0.0 };
+                for (factors, squares) in factors.chunks_exact_mut(CHUNK).zip(squares.chunks_exact(CHUNK)) {
+                    let is_pair = f64x4::from_slice(simd, squares).simd_lt(self.beyond);
+                    let kept = is_pair.select(f64x4::from_slice(simd, factors), f64x4::splat(simd, 0.0));
+                    kept.store_slice(factors);
                 }
                 match self.radial.times_delta {
                     true => scatter::<_, true>(simd, queries, lists, factors, window),

@@ -10,7 +10,6 @@ use rayon::prelude::*;
 
 use crate::{
     Points,
-    buffer::Buffer,
     periodic::{Lattice, Shift},
     search::Job,
     simd::Real,
@@ -23,9 +22,6 @@ pub const TILE: usize = 16;
 const FINE: u32 = 8;
 /// The sites that make it worth waking another thread.
 pub const SITES_PER_TASK: usize = 4096;
-
-/// A position, padded to the width of a vector.
-pub type Place = [f64; 4];
 
 /// The image of a row under a shift.
 #[derive(Clone, Copy)]
@@ -77,7 +73,7 @@ impl Key {
 pub struct Sites {
     pub sites: Vec<Site>,
     /// Where they were when they were sorted: the positions of their ghosts.
-    pub anchors: Buffer<Place>,
+    pub anchors: Vec<Vector>,
     pub sides: Vec<Side>,
     /// The slots of the queries, and the stretch of those that makes each tile.
     pub queries: Vec<u32>,
@@ -105,7 +101,8 @@ impl Sites {
         let others = if is_shared { 0 } else { queries.map_or(job.queries.len(), <[u32]>::len) };
         let most = most.min(u32::MAX as usize - 1).checked_sub(others)?;
 
-        let (mut found, mut row_starts) = (Vec::with_capacity(job.targets.len()), vec![0]);
+        let (mut found, mut row_starts) =
+            (Vec::with_capacity(most.min(2 * job.targets.len())), vec![0]);
         let margins = lattice.margins(reach);
         if margins.iter().map(|margin| 2.0 * margin).product::<f64>() > most as f64 {
             return None;
@@ -137,14 +134,10 @@ impl Sites {
         keys[..targets].par_sort_unstable();
         keys[targets..].par_sort_unstable();
 
-        let mut anchors = Buffer::<Place>::zeroed(keys.len());
-        let slots = keys.par_iter().zip(&mut *anchors).with_min_len(SITES_PER_TASK);
-        let (sites, sides): (Vec<_>, Vec<_>) = slots
-            .map(|(key, anchor)| {
-                anchor[..3].copy_from_slice(&position(key.order() as usize));
-                found[key.order() as usize]
-            })
-            .unzip();
+        let orders =
+            || keys.par_iter().with_min_len(SITES_PER_TASK).map(|key| key.order() as usize);
+        let (sites, sides): (Vec<_>, Vec<_>) = orders().map(|order| found[order]).unzip();
+        let anchors = orders().map(position).collect();
         let mut by_row = vec![0; targets];
         (0..).zip(&keys[..targets]).for_each(|(slot, key)| by_row[key.order() as usize] = slot);
         let slots = if is_shared { 0 } else { targets as u32 }..keys.len() as u32;
@@ -174,8 +167,7 @@ impl Sites {
 
     #[inline(always)]
     pub fn anchor(&self, slot: u32) -> Vector {
-        let [x, y, z, _] = self.anchors[slot as usize];
-        [x, y, z]
+        self.anchors[slot as usize]
     }
 
     /// The slots of a tile's queries.
@@ -190,18 +182,20 @@ impl Sites {
     }
 
     /// The slots of the targets that may be within reach of a tile, in rising order.
-    pub fn stretches(&self, tile: usize) -> [Range<usize>; 9] {
+    /// `stretches` comes with those of any tile: the last one's make the search short.
+    pub fn find_stretches(&self, tile: usize, stretches: &mut [Range<usize>; 9]) {
         let ([layer, pencil, first], [.., last]) = self.corners(tile..tile + 1);
-        std::array::from_fn(|at| {
-            let (layer, pencil) = (layer + at as u32 / 3 - 1, pencil + at as u32 % 3 - 1);
-            self.between([layer, pencil, first - FINE], [layer, pencil, last + FINE])
-        })
+        for (at, stretch) in (0..).zip(stretches) {
+            let (layer, pencil) = (layer + at / 3 - 1, pencil + at % 3 - 1);
+            let bins = [[layer, pencil, first - FINE], [layer, pencil, last + FINE]];
+            *stretch = self.between(bins, stretch.clone());
+        }
     }
 
-    /// Slots that include all [`stretches`](Self::stretches) of some tiles.
+    /// Slots that include all [`stretches`](Self::find_stretches) of some tiles.
     pub fn window(&self, tiles: Range<usize>) -> Range<usize> {
         let (first, last) = self.corners(tiles);
-        self.between([first[0] - 1, first[1] - 1, 0], [last[0] + 1, last[1] + 1, u32::MAX])
+        self.between([[first[0] - 1, first[1] - 1, 0], [last[0] + 1, last[1] + 1, u32::MAX]], 0..0)
     }
 
     /// The bins of the first and the last query of some tiles.
@@ -210,10 +204,18 @@ impl Sites {
         (bins(self.tiles[tiles.start].start), bins(self.tiles[tiles.end - 1].end - 1))
     }
 
-    fn between(&self, first: [u32; 3], last: [u32; 3]) -> Range<usize> {
-        let (keys, first, last) =
-            (&self.keys[..self.by_row.len()], Key::new(first, 0), Key::new(last, u32::MAX));
-        keys.partition_point(|&key| key < first)..keys.partition_point(|&key| key <= last)
+    /// The slots from one bin through another, which are likely to end a little after `hint`'s.
+    fn between(&self, [first, last]: [[u32; 3]; 2], hint: Range<usize>) -> Range<usize> {
+        const NEAR: usize = 32;
+        let keys = &self.keys[..self.by_row.len()];
+        let count_below =
+            |bound: Key, hint: usize| match keys.get(hint.wrapping_sub(1)..hint + NEAR) {
+                Some(near) if near[0] < bound && near[NEAR] >= bound => {
+                    hint + near[1..=NEAR].partition_point(|&key| key < bound)
+                }
+                _ => keys.partition_point(|&key| key < bound),
+            };
+        count_below(Key::new(first, 0), hint.start)..count_below(Key::new(last, u32::MAX), hint.end)
     }
 }
 

@@ -1,0 +1,80 @@
+//! From lists to pairs, by the reference distance.
+
+use fearless_simd::Simd;
+use rayon::prelude::*;
+
+use super::{
+    list::{Kind, Lister, Lists},
+    sites::{Site, Sites},
+};
+use crate::{
+    Work,
+    euclidean::distance,
+    periodic::{Images, Round, UNSHIFTED},
+    search::{Batch, Job},
+    simd::{Real, dispatch},
+};
+
+/// The reference distance between the rows of two sites, under their shifts.
+#[inline(always)]
+pub fn reference<S: Simd, F: Real>(
+    simd: S,
+    job: &Job<F>,
+    images: Option<&Images<F>>,
+    query: &Site,
+    target: &Site,
+) -> F {
+    let (from, to) = (query.row as usize, target.row as usize);
+    match images {
+        Some(images) => images.distance(from, to, query.shift_to(target)),
+        None => distance(simd, job.queries.row(from), job.targets.row(to)),
+    }
+}
+
+/// Settles each query with those of its listed pairs that are within the round's radius.
+pub fn measure<F: Real>(
+    job: &Job<F>,
+    round: &Round<F>,
+    sites: &Sites,
+    stored: Option<&[Lists]>,
+) -> Work {
+    type Task<F> = (Lister, Batch<F>, Vec<(u32, F)>, u64);
+    let images = Images::of(job);
+    let measure_tile = |(mut lister, mut batch, mut pairs, mut distances): Task<F>, tile: usize| {
+        let lists = stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
+        for (&slot, (start, len)) in sites.tile(tile).iter().zip(lists.spans()) {
+            let query = sites.sites[slot as usize];
+            let targets =
+                lists.slots[start..][..len].iter().map(|&slot| &sites.sites[slot as usize]);
+            pairs.resize(len, (0, F::ZERO));
+            let from = query.row as usize;
+            dispatch!(simd => match &images {
+                Some(images) => {
+                    let shifted = targets.clone().map(|target| (target.row, query.shift_to(target)));
+                    images.measure(from, shifted, &mut pairs);
+                }
+                None => for (pair, target) in pairs.iter_mut().zip(targets.clone()) {
+                    *pair = (target.row, reference(simd, job, None, &query, target));
+                },
+            });
+            let mut kept = 0;
+            for (at, target) in targets.enumerate() {
+                let is_barred =
+                    job.distinct && target.row == query.row && query.shift_to(target) == UNSHIFTED;
+                let pair = pairs[at];
+                pairs[kept] = pair;
+                kept += usize::from((pair.1 <= round.radius) & !is_barred);
+            }
+            pairs.truncate(kept);
+            round.settle(query.row, &mut pairs, &mut batch);
+            distances += len as u64;
+        }
+        (lister, batch, pairs, distances)
+    };
+    let tasks = (0..sites.tiles.len()).into_par_iter().fold(Task::default, measure_tile);
+    let finish = |(lister, mut batch, _, distances): Task<F>| {
+        batch.flush(round.sink);
+        Work { distances, landmark_distances: lister.distances, ..Work::default() }
+    };
+    tasks.map(finish).sum()
+}
