@@ -1,13 +1,16 @@
 //! Runs a formula a step at a time over a strip of values, so that dispatch costs little per value.
 
+use std::array::from_fn;
 use std::borrow::Cow;
 use std::cell::RefCell;
 
 use top_lang::program::{Formula, Math, Op, Step};
 use top_runtime::array::vectorized;
 
-/// The values in a strip: few enough for all steps to stay in the nearest cache.
-const STRIP: usize = 256;
+/// The values in a strip: so few that each step is a straight run of vector instructions.
+const STRIP: usize = 64;
+/// The values in the widest vector.
+const LANES: usize = 8;
 
 /// Aligned, so that no vector straddles two cache lines.
 #[derive(Clone)]
@@ -33,42 +36,41 @@ pub fn run(formula: &Formula, inputs: &[Cow<[f64]>], out: &mut [f64]) {
 #[inline(always)]
 fn run_steps(steps: &[Step], inputs: &[Cow<[f64]>], strips: &mut [Strip], out: &mut [f64]) {
     for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
-        let len = out.len();
         for (at, step) in steps.iter().enumerate() {
             let (earlier, later) = strips.split_at_mut(at);
-            let own = if at + 1 == steps.len() { &mut *out } else { &mut later[0].0[..len] };
-            let values = |step: usize| match steps[step] {
-                Step::Input(input) => &inputs[input][first..][..len],
-                _ => &earlier[step].0[..len],
-            };
+            let own = &mut later[0].0;
             match step {
+                Step::Apply(op, arguments) => apply(*op, arguments, earlier, own, out.len()),
+                Step::Input(input) => copy(&inputs[*input][first..][..out.len()], own),
                 Step::Constant(value) if first == 0 => own.fill(*value),
-                Step::Apply(op, arguments) => {
-                    let ends = (values(arguments[0]), values(arguments[arguments.len() - 1]));
-                    apply(*op, ends, values(arguments[arguments.len() / 2]), own);
-                }
-                _ => {}
+                Step::Constant(_) => {}
             }
         }
+        copy(&strips[steps.len() - 1].0[..out.len()], out);
     }
 }
 
-/// `ends` are the first and the last argument, so an operation with one gets it as both.
+/// A whole strip takes no call.
 #[inline(always)]
-fn apply(op: Op, ends: (&[f64], &[f64]), middle: &[f64], out: &mut [f64]) {
-    #[inline(always)]
-    fn each<T: Into<f64>>((a, b): (&[f64], &[f64]), out: &mut [f64], op: impl Fn(f64, f64) -> T) {
-        for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
-            *out = op(a, b).into();
-        }
+fn copy(from: &[f64], to: &mut [f64]) {
+    match (from.first_chunk::<STRIP>(), to.first_chunk_mut()) {
+        (Some(from), Some(to)) => each((from, from), to, |value, _| value),
+        _ => to[..from.len()].copy_from_slice(from),
     }
+}
+
+/// Only the first `len` values matter. An operation with one argument gets it as both.
+#[inline(always)]
+fn apply(op: Op, arguments: &[usize], earlier: &[Strip], out: &mut [f64; STRIP], len: usize) {
+    let ends = (&earlier[arguments[0]].0, &earlier[arguments[arguments.len() - 1]].0);
+    let call = |out: &mut [f64], function: fn(f64, f64) -> f64| {
+        (0..len).for_each(|at| out[at] = function(ends.0[at], ends.1[at]));
+    };
     match op {
         Op::Add => each(ends, out, |a, b| a + b),
         Op::Sub => each(ends, out, |a, b| a - b),
         Op::Mul => each(ends, out, |a, b| a * b),
         Op::Div => each(ends, out, |a, b| a / b),
-        Op::Rem => each(ends, out, f64::rem_euclid),
-        Op::Pow => each(ends, out, f64::powf),
         Op::Neg => each(ends, out, |a, _| -a),
         Op::Eq => each(ends, out, |a, b| a == b),
         Op::Ne => each(ends, out, |a, b| a != b),
@@ -76,17 +78,33 @@ fn apply(op: Op, ends: (&[f64], &[f64]), middle: &[f64], out: &mut [f64]) {
         Op::Le => each(ends, out, |a, b| a <= b),
         Op::Gt => each(ends, out, |a, b| a > b),
         Op::Ge => each(ends, out, |a, b| a >= b),
-        Op::And => each(ends, out, |a, b| a != 0.0 && b != 0.0),
-        Op::Or => each(ends, out, |a, b| a != 0.0 || b != 0.0),
+        Op::And => each(ends, out, |a, b| (a != 0.0) & (b != 0.0)),
+        Op::Or => each(ends, out, |a, b| (a != 0.0) | (b != 0.0)),
         Op::Not => each(ends, out, |a, _| a == 0.0),
         Op::Math(math) if math == Math::SQRT => each(ends, out, |a, _| a.sqrt()),
-        Op::Math(math) => each(ends, out, math.apply),
+        Op::Math(math) => call(out, math.apply),
+        Op::Rem => call(out, f64::rem_euclid),
+        Op::Pow => call(out, f64::powf),
         Op::Select => {
-            for (((out, &test), &then), &otherwise) in
-                out.iter_mut().zip(ends.0).zip(middle).zip(ends.1)
-            {
-                *out = if test != 0.0 { then } else { otherwise };
-            }
+            let ((test, otherwise), then) = (ends, &earlier[arguments[1]].0);
+            *out = from_fn(|at| if test[at] != 0.0 { then[at] } else { otherwise[at] });
         }
+    }
+}
+
+#[inline(always)]
+fn each<T: Into<f64>>(
+    (a, b): (&[f64; STRIP], &[f64; STRIP]),
+    out: &mut [f64; STRIP],
+    op: impl Fn(f64, f64) -> T,
+) {
+    let (a, b) = (a.as_chunks::<LANES>().0, b.as_chunks::<LANES>().0);
+    for (vector, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+        // Reading a whole vector first spares the compiler any worry that `out` overlaps it.
+        let (mut a, b) = (a[vector], b[vector]);
+        for lane in 0..LANES {
+            a[lane] = op(a[lane], b[lane]).into();
+        }
+        *out = a;
     }
 }

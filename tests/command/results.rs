@@ -122,3 +122,41 @@ fn counts_need_no_room_for_the_pairs() {
         folder.run("run neighbor_counts data=square.npy r=2 --memory 64MB --save counts=-");
     assert!(counts == format!("counts\n{}", "49999\n".repeat(50_000)));
 }
+
+#[test]
+fn a_cell_is_a_side_or_sides_or_a_file_of_vectors() {
+    let folder = Folder::with(&[("x.csv", "0,0\n9,0\n0,9\n"), ("slab.txt", "10 0\n")]);
+    let pairs = |cell: &str| {
+        let command =
+            format!("run periodic_pairs positions=x.csv cutoff=1 lattice={cell} --verify");
+        folder.run(&format!("{command} --save shifts=-"))
+    };
+    assert_eq!(pairs("10"), "x1,x2\n-1.0,0.0\n0.0,-1.0\n1.0,0.0\n0.0,1.0\n");
+    assert_eq!(pairs("10,inf"), "x1,x2\n-1.0,0.0\n1.0,0.0\n");
+    assert_eq!(pairs("slab.txt"), pairs("10,inf"));
+
+    folder.write("flat.txt", "1 1\n2 2\n");
+    for (cell, cause) in [
+        ("0", "`lattice`: a side of a cell must be above 0"),
+        ("1,2,3", "the cell has 3 dimensions, but the points have 2"),
+        ("flat.txt", "flat.txt: the cell is flat"),
+    ] {
+        folder
+            .refuses(&format!("run periodic_pairs positions=x.csv cutoff=1 lattice={cell}"), cause);
+    }
+}
+
+#[test]
+fn a_pose_that_is_written_reads_back_as_a_guess() {
+    let folder = Folder::with(&[("a.csv", "0,0\n8,0\n0,4\n"), ("b.csv", "1,0\n9,0\n1,4\n")]);
+    let icp = "run icp source=a.csv model=b.csv";
+    for file in ["pose.csv", "pose.npy"] {
+        folder.run(&format!("{icp} --save pose={file}"));
+        let report = folder.report(&format!("{icp} guess={file} max_distance=0.1"));
+        assert_eq!(
+            (&report["iterations"], &report["results"]["inliers"]),
+            (&json!(1), &json!(1.0))
+        );
+    }
+    folder.refuses(&format!("{icp} guess=a.csv"), "a.csv: a transform is a 3 × 3 or 4 × 4 matrix");
+}

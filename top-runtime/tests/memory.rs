@@ -5,10 +5,10 @@
 mod support;
 
 use peak_alloc::PeakAlloc;
-use support::{Kind, Set, closest, lloyd, policies};
+use support::{Kind, Set, closest, lloyd, policies, routed};
 use top_runtime::{
-    Definition, Error, Euclidean, GIB, Keep, Options, Plan, Points, Policy, Relation, Result,
-    take_mapped_peak,
+    Category, Cell, Definition, Error, Euclidean, GIB, Keep, Kernel, Options, Plan, Points, Policy,
+    Relation, Result, take_mapped_peak, within,
 };
 
 #[global_allocator]
@@ -52,6 +52,25 @@ fn pairs(queries: &Points<f32>, targets: &Points<f32>, keep: Keep) -> Result<usi
     Ok(2 * held(4 * pairs.len()) + pairs.per_query().map_or(8 * queries.len(), |_| 0))
 }
 
+/// Drifting particles in a periodic cell, with room for all their lists and with room for none.
+fn claims_hold_for_lists(start: &Points<f32>) {
+    let space = Euclidean.periodic(&Cell::cube(1.0, 3).unwrap());
+    let drift = || {
+        let (kernel, mut x) = (Kernel::new("near"), start.clone());
+        for _ in 0..4 {
+            x.as_mut_slice()[0] += 1e-4;
+            let near = routed(&kernel, Category::SelfMoves, within(&x, &x, &space, 0.1)?);
+            near.sum_deltas(f64::sqrt)?;
+            near.count()?;
+        }
+        Ok(4 * size_of_val(x.as_slice()))
+    };
+    for budget in [GIB, 21_000_000] {
+        let plan = within_budget("particles", Policy::Auto, budget, drift).unwrap();
+        assert_eq!(plan.definition, Definition::Verlet);
+    }
+}
+
 #[test]
 fn working_memory_stays_within_the_budget() {
     Options::warm_up();
@@ -67,9 +86,11 @@ fn working_memory_stays_within_the_budget() {
         });
     }
 
+    let gas: Set<f32> = Kind::Noise.sample(20_000, 3, random);
+    claims_hold_for_lists(&gas);
+
     let square: Set<f64> = Kind::Noise.sample(50_000, 2, random);
-    let everything =
-        || top_runtime::within(&square, &square, &Euclidean.distinct(), 2.0)?.count().map(|_| 0);
+    let everything = || within(&square, &square, &Euclidean.distinct(), 2.0)?.count().map(|_| 0);
     within_budget("counting", Policy::Auto, 64_000_000, everything).unwrap();
     let near = || {
         top_runtime::within(&square, &square, &Euclidean, 0.05)?

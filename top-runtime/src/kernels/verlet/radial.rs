@@ -172,16 +172,10 @@ impl<F: Real> Step<'_, F> {
             let (squares, factors) = (&squares[..len], &mut factors[..len]);
             (self.radial.factor)(squares, factors);
             let window = (part.window.start, &places[part.window.clone()], &mut *sums);
-            dispatch!(simd => {
-                for (factors, squares) in factors.chunks_exact_mut(CHUNK).zip(squares.chunks_exact(CHUNK)) {
-                    let is_pair = f64x4::from_slice(simd, squares).simd_lt(self.beyond);
-                    let kept = is_pair.select(f64x4::from_slice(simd, factors), f64x4::splat(simd, 0.0));
-                    kept.store_slice(factors);
-                }
-                match self.radial.times_delta {
-                    true => scatter::<_, true>(simd, queries, lists, factors, window),
-                    false => scatter::<_, false>(simd, queries, lists, factors, window),
-                }
+            let terms = (squares, &*factors, self.beyond);
+            dispatch!(simd => match self.radial.times_delta {
+                true => scatter::<_, true>(simd, queries, lists, terms, window),
+                false => scatter::<_, false>(simd, queries, lists, terms, window),
             });
             distances += len as u64;
         }
@@ -249,24 +243,27 @@ fn four_squares<S: Simd>(simd: S, from: &Place, to: [&Place; 4]) -> f64x4<S> {
         + f64x4::from_slice(simd, &[even[1], odd[1], even[3], odd[3]])
 }
 
-/// Adds each pair's term to the sums at both its ends. `places` and `sums` start at slot `first`.
+/// Adds the term of each pair whose square is below `beyond` to the sums at both its ends.
+/// `places` and `sums` start at slot `first`.
 #[inline(always)]
 fn scatter<S: Simd, const TIMES_DELTA: bool>(
     simd: S,
     queries: &[u32],
     lists: &Lists,
-    factors: &[f64],
+    (squares, factors, beyond): (&[f64], &[f64], f64),
     (first, places, sums): (usize, &[Place], &mut [Place]),
 ) {
     let sums = &mut sums[..places.len()];
     for (&query, (start, len)) in queries.iter().zip(lists.spans()) {
         let (query, span) = (query as usize - first, start..start + len.next_multiple_of(CHUNK));
-        let (slots, factors) = (&lists.slots[span.clone()], &factors[span]);
-        let place = f64x4::from_slice(simd, &places[query]);
-        let mut own = [f64x4::splat(simd, 0.0); CHUNK];
-        for (slots, factors) in
-            slots.as_chunks::<CHUNK>().0.iter().zip(factors.as_chunks::<CHUNK>().0)
-        {
+        let slots = lists.slots[span.clone()].as_chunks::<CHUNK>().0;
+        let terms =
+            squares[span.clone()].chunks_exact(CHUNK).zip(factors[span].chunks_exact(CHUNK));
+        let (place, zero) = (f64x4::from_slice(simd, &places[query]), f64x4::splat(simd, 0.0));
+        let mut own = [zero; CHUNK];
+        for (slots, (squares, factors)) in slots.iter().zip(terms) {
+            let is_pair = f64x4::from_slice(simd, squares).simd_lt(beyond);
+            let factors = is_pair.select(f64x4::from_slice(simd, factors), zero);
             for lane in 0..CHUNK {
                 let other = (slots[lane] as usize).wrapping_sub(first);
                 let mut term = f64x4::splat(simd, factors[lane]);
