@@ -125,11 +125,12 @@ impl<'a, F: Float> Frame<'a, F> {
             return Ok(if expr.ty == Type::Points(Rows::One) { array.repeated() } else { array });
         }
         Ok(match (&expr.kind, &expr.operands[..]) {
-            (Kind::Field(Field::Delta), [base]) if let Kind::Pairs(id) = base.kind => {
-                Array::deltas(&name(base), self.relation(id)?).at(expr.span)?
-            }
-            (Kind::Field(Field::Shift), [base]) if let Kind::Pairs(id) = base.kind => {
-                Array::shifts(&name(base), self.relation(id)?).at(expr.span)?
+            (Kind::Field(field @ (Field::Delta | Field::Shift)), [base])
+                if let (&Kind::Pairs(id), Value::Pairs(pairs)) =
+                    (&base.kind, self.value(base)?) =>
+            {
+                let of = if *field == Field::Delta { Array::deltas } else { Array::shifts };
+                of(&name(base), &pairs, self.relation(id)?).at(expr.span)?
             }
             (Kind::Field(field), [base]) if let Value::Pairs(pairs) = self.value(base)? => {
                 match field {

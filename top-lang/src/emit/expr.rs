@@ -175,8 +175,8 @@ impl Emitter<'_> {
                 if let Kind::Pairs(id) = pairs.kind =>
             {
                 let (name, relation) = (self.program.label(self.problem, pairs), self.relation(id));
-                let field = names::ident(plural(*field));
-                quote!(Array::#field(#name, #relation)?)
+                let (field, pairs) = (names::ident(plural(*field)), self.borrow(pairs));
+                quote!(Array::#field(#name, #pairs, #relation)?)
             }
             (Kind::Streamed(Field::Delta), _) if let Some(tuple) = &self.problem.tuple => {
                 let set = self.borrow_variable(tuple.query);

@@ -53,12 +53,16 @@ fn factor(expr: &Expr, open_set: Option<VarId>) -> Option<Expr> {
     }
     let factor = |operand| factor(operand, open_set);
     let (op, operands) = match (&expr.kind, &expr.operands[..]) {
+        (Kind::Op(Op::Neg), [inner]) if is_delta(inner, open_set) => {
+            return Some(number(-1.0, expr));
+        }
         (Kind::Op(Op::Neg), [inner]) => (Op::Neg, vec![factor(inner)?]),
         (Kind::Op(Op::Div), [a, b]) if is_radial(b) => (Op::Div, vec![factor(a)?, b.clone()]),
         (Kind::Op(Op::Mul), [a, b]) => {
             let (radial, rest) = if is_radial(a) { (a, b) } else { (b, a) };
             match factor(rest).filter(|_| is_radial(radial))? {
-                one if one.kind == Kind::Literal(1.0) => return Some(radial.clone()),
+                Expr { kind: Kind::Literal(1.0), .. } => return Some(radial.clone()),
+                Expr { kind: Kind::Literal(-1.0), .. } => (Op::Neg, vec![radial.clone()]),
                 rest => (Op::Mul, vec![rest, radial.clone()]),
             }
         }

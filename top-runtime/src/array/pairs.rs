@@ -47,14 +47,14 @@ impl<'a> Array<'a> {
         })
     }
 
-    /// Each pair's [delta](Relation::deltas).
-    pub fn deltas<F: Float>(name: &str, relation: Relation<F>) -> Result<Self> {
-        Ok(Self::computed(Shape::of_pair_points(name, &relation)?, relation.deltas()?))
+    /// The [delta](Relation::deltas) of each of the `pairs` of `relation`.
+    pub fn deltas<F: Float>(name: &str, pairs: &Pairs<F>, relation: Relation<F>) -> Result<Self> {
+        Ok(Self::computed(Shape::of_pair_points(name, pairs, &relation)?, relation.deltas()?))
     }
 
-    /// Each pair's [shift](Relation::shifts), with as many coordinates as a point.
-    pub fn shifts<F: Float>(name: &str, relation: Relation<F>) -> Result<Self> {
-        let shape = Shape::of_pair_points(name, &relation)?;
+    /// The [shift](Relation::shifts) of each, with as many coordinates as a point.
+    pub fn shifts<F: Float>(name: &str, pairs: &Pairs<F>, relation: Relation<F>) -> Result<Self> {
+        let shape = Shape::of_pair_points(name, pairs, &relation)?;
         let row = |shift: [i32; 3]| shift.into_iter().chain(repeat(0)).take(shape.width());
         let values = relation.shifts()?.into_iter().flat_map(row).map(f64::from).collect();
         Ok(Self::computed(shape, values))
@@ -121,10 +121,15 @@ impl Shape {
         Self::new("the pairs", Extent::Streamed, dim)
     }
 
-    fn of_pair_points<F: Float>(name: &str, relation: &Relation<F>) -> Result<Self> {
-        let (pairs, dim) = (relation.pairs()?, relation.queries.dim());
+    fn of_pair_points<F: Float>(
+        name: &str,
+        pairs: &Pairs<F>,
+        relation: &Relation<F>,
+    ) -> Result<Self> {
+        require!(*pairs == *relation.pairs()?, "`{name}` is not the pairs of this relation");
+        let dim = relation.queries.dim();
         require_room::<f64>(pairs.len(), 2 * dim)?;
-        Ok(Self { dim: Some(dim), ..Self::of_pairs(name, &pairs) })
+        Ok(Self { dim: Some(dim), ..Self::of_pairs(name, pairs) })
     }
 
     fn of_pairs<F: Float>(name: &str, pairs: &Pairs<F>) -> Self {

@@ -5,8 +5,8 @@ use crate::{
     Keep,
     buffer::footprint,
     index::clusters::paper_landmarks,
-    sums::RUNNING_BYTES,
     kernels::{Marks, Setting, verlet_bytes},
+    sums::RUNNING_BYTES,
     tuning::tile_group_size,
     twins::panel_width,
 };

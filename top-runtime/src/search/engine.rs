@@ -200,11 +200,12 @@ fn gather_pairs<F: Real>(
     // Counting first takes groups whole, so a result that cannot be held is refused early.
     let overflows = |pairs: f64| pairs * (4 + size_of::<F>()) as f64 > spare as f64;
     let possible = queries as f64 * job.targets.len() as f64;
-    if job.goal.k.is_none()
-        && !relation.space.paired
-        && overflows(possible)
-        && overflows(expected_pairs(&job))
-    {
+    // In a periodic space it is also cheaper than holding the pairs twice.
+    let counts_first = || {
+        job.lattice.is_some()
+            || !relation.space.paired && overflows(possible) && overflows(expected_pairs(&job))
+    };
+    if job.goal.k.is_none() && counts_first() {
         return gather::laid_out(Layout::of_counts(&gather::counts(queries, run)), run);
     }
     gather::ragged(queries, spare, run)

@@ -52,7 +52,7 @@ impl Lists {
 pub struct Lister {
     /// Each candidate's slot, and for full lists its order in the high half.
     candidates: Vec<u64>,
-    /// Their coordinates from the tile's first query, in widths of a pencil.
+    /// Their coordinates in the tile's [`Frame`].
     axes: [Vec<f32>; 3],
     stretches: [Range<usize>; 9],
     lists: Lists,
@@ -60,34 +60,70 @@ pub struct Lister {
     pub distances: u64,
 }
 
+/// Coordinates from a tile's first query, in widths of a pencil.
+struct Frame<'a> {
+    sites: &'a Sites,
+    origin: Vector,
+    scale: f64,
+}
+
+impl<'a> Frame<'a> {
+    fn new(sites: &'a Sites, tile: usize) -> Self {
+        Self { sites, origin: sites.anchor(sites.tile(tile)[0]), scale: 1.0 / sites.width }
+    }
+
+    #[inline(always)]
+    fn place(&self, slot: u32) -> [f32; 3] {
+        let [x, y, z] = scaled(minus(self.sites.anchor(slot), self.origin), self.scale);
+        [x as f32, y as f32, z as f32]
+    }
+
+    /// No ghosts within reach of each other have a greater square.
+    fn limit(&self) -> f32 {
+        (self.sites.reach * self.scale + ROUNDING).powi(2) as f32
+    }
+}
+
 impl Lister {
+    /// How many ghosts are within `sure` of that of each query, unless some may lie between that and
+    /// the reach.
+    pub fn count(&mut self, sites: &Sites, tile: usize, sure: f64) -> Option<[u32; TILE]> {
+        let frame = Frame::new(sites, tile);
+        let sure = Some(sure * frame.scale - ROUNDING).filter(|&sure| sure > 0.0)?.powi(2) as f32;
+        sites.find_stretches(tile, &mut self.stretches);
+        self.candidates.clear();
+        for slots in &self.stretches {
+            self.candidates.extend(slots.clone().map(|slot| slot as u64));
+        }
+        self.place_candidates(&frame, tile);
+        let (mut counts, limit, axes) = ([0; TILE], frame.limit(), &self.axes);
+        let mut doubts = 0;
+        dispatch!(simd => for (count, &query) in counts.iter_mut().zip(sites.tile(tile)) {
+            let query = frame.place(query);
+            for first in (0..axes[0].len()).step_by(16) {
+                let squares = squares(simd, query, axes, first);
+                let near = squares.simd_le(limit).to_bitmask();
+                doubts |= near ^ squares.simd_le(sure).to_bitmask();
+                *count += near.count_ones();
+            }
+        });
+        (doubts == 0).then_some(counts)
+    }
+
     pub fn list(&mut self, sites: &Sites, tile: usize, kind: Kind) -> &Lists {
-        let (queries, scale) = (sites.tile(tile), 1.0 / sites.width);
-        let origin = sites.anchor(queries[0]);
-        let local = |slot: u32| narrow(scaled(minus(sites.anchor(slot), origin), scale));
-        let limit = (sites.reach * scale + ROUNDING).powi(2) as f32;
+        let (queries, frame) = (sites.tile(tile), Frame::new(sites, tile));
         match kind {
-            Kind::Full => self.gather_full(sites, tile, local, limit),
+            Kind::Full => self.gather_full(&frame, tile),
             Kind::Half => self.gather_half(sites, tile),
         }
-        let len = self.candidates.len();
-        for axis in &mut self.axes {
-            axis.clear();
-            axis.resize(len.next_multiple_of(WORD), f32::INFINITY);
-        }
-        let [xs, ys, zs] = &mut self.axes;
-        for (((x, y), z), &candidate) in xs.iter_mut().zip(ys).zip(zs).zip(&self.candidates) {
-            [*x, *y, *z] = local(candidate as u32);
-        }
-        self.distances += (queries.len() * self.axes[0].len()) as u64;
-
+        self.place_candidates(&frame, tile);
         let Self { candidates, axes, lists, .. } = self;
         lists.slots.clear();
         dispatch!(simd => for (lane, &query) in queries.iter().enumerate() {
             // A half list's first candidates are the tile's queries, and each takes the later ones.
             let allowed = if kind == Kind::Half { !1 << lane } else { !0 };
             let start = lists.slots.len();
-            select(simd, local(query), limit, allowed, axes, candidates, &mut lists.slots);
+            select(simd, frame.place(query), frame.limit(), allowed, axes, candidates, &mut lists.slots);
             lists.lens[lane] = (lists.slots.len() - start) as u32;
             let padded = lists.slots.len().next_multiple_of(CHUNK);
             lists.slots.extend([query; CHUNK]);
@@ -96,22 +132,30 @@ impl Lister {
         lists
     }
 
+    fn place_candidates(&mut self, frame: &Frame, tile: usize) {
+        let (len, padded) = (self.candidates.len(), self.candidates.len().next_multiple_of(WORD));
+        for axis in &mut self.axes {
+            axis.resize(padded, 0.0);
+            axis[len..].fill(f32::INFINITY);
+        }
+        let [xs, ys, zs] = &mut self.axes;
+        for (((x, y), z), &candidate) in xs.iter_mut().zip(ys).zip(zs).zip(&self.candidates) {
+            [*x, *y, *z] = frame.place(candidate as u32);
+        }
+        self.distances += (frame.sites.tile(tile).len() * padded) as u64;
+    }
+
     /// One sort for the tile puts all its lists in order. Only what is near its box takes part.
-    fn gather_full(
-        &mut self,
-        sites: &Sites,
-        tile: usize,
-        local: impl Fn(u32) -> [f32; 3],
-        limit: f32,
-    ) {
+    fn gather_full(&mut self, frame: &Frame, tile: usize) {
+        let (sites, limit) = (frame.sites, frame.limit());
         let (mut low, mut high) = ([0.0f32; 3], [0.0f32; 3]);
-        for place in sites.tile(tile).iter().map(|&query| local(query)) {
+        for place in sites.tile(tile).iter().map(|&query| frame.place(query)) {
             low = [0, 1, 2].map(|axis| low[axis].min(place[axis]));
             high = [0, 1, 2].map(|axis| high[axis].max(place[axis]));
         }
         self.candidates.clear();
         self.gather(sites, tile, |slot| {
-            let place = local(slot as u32);
+            let place = frame.place(slot as u32);
             let gap = |axis: usize| place[axis] - place[axis].greater(low[axis]).lesser(high[axis]);
             let is_near = gap(0) * gap(0) + gap(1) * gap(1) + gap(2) * gap(2) <= limit;
             (u64::from(sites.order(slot)) << 32 | slot as u64, is_near)
@@ -149,9 +193,15 @@ impl Lister {
     }
 }
 
+/// The squared distances from `query` to 16 candidates.
 #[inline(always)]
-fn narrow([x, y, z]: Vector) -> [f32; 3] {
-    [x as f32, y as f32, z as f32]
+fn squares<S: Simd>(simd: S, query: [f32; 3], axes: &[Vec<f32>; 3], first: usize) -> f32x16<S> {
+    let mut squares = f32x16::splat(simd, 0.0);
+    for axis in 0..3 {
+        let step = f32x16::from_slice(simd, &axes[axis][first..first + 16]) - query[axis];
+        squares = step.mul_add_precise(step, squares);
+    }
+    squares
 }
 
 /// Appends the candidates whose squared distance from `query` is at most `limit`. Of the first
@@ -162,21 +212,15 @@ fn select<S: Simd>(
     query: [f32; 3],
     limit: f32,
     mut allowed: u64,
-    [xs, ys, zs]: &[Vec<f32>; 3],
+    axes: &[Vec<f32>; 3],
     candidates: &[u64],
     slots: &mut Vec<u32>,
 ) {
-    let words = [xs, ys, zs].map(|axis| axis.as_chunks::<WORD>().0);
     for (word, candidates) in candidates.chunks(WORD).enumerate() {
         let mut near = 0;
-        for first in [0, 16, 32, 48] {
-            let mut square = f32x16::splat(simd, 0.0);
-            for axis in 0..3 {
-                let step =
-                    f32x16::from_slice(simd, &words[axis][word][first..][..16]) - query[axis];
-                square = step.mul_add_precise(step, square);
-            }
-            near |= square.simd_le(limit).to_bitmask() << first;
+        for bit in [0, 16, 32, 48] {
+            near |=
+                squares(simd, query, axes, word * WORD + bit).simd_le(limit).to_bitmask() << bit;
         }
         near &= std::mem::replace(&mut allowed, !0);
         let mut places = ones(near);

@@ -4,6 +4,7 @@ use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::{
+    FARTHEST, doubt,
     list::{Kind, Lister, Lists},
     sites::{Site, Sites},
 };
@@ -31,16 +32,29 @@ pub fn reference<S: Simd, F: Real>(
     }
 }
 
-/// Settles each query with those of its listed pairs that are within the round's radius.
+/// Settles each query with those of its listed pairs that are within the round's radius. Sites
+/// without a skin lie just where the points do, so mere counts seldom need a list.
 pub fn measure<F: Real>(
     job: &Job<F>,
     round: &Round<F>,
     sites: &Sites,
     stored: Option<&[Lists]>,
+    is_skinless: bool,
 ) -> Work {
     type Task<F> = (Lister, Batch<F>, Vec<(u32, F)>, u64);
-    let images = Images::of(job);
+    let (images, radius) = (Images::of(job), round.radius.to_f64().min(FARTHEST));
+    let counts_sites =
+        job.counting && job.goal.k.is_none() && (job.is_self_join() || !job.distinct);
+    let sure = (counts_sites && is_skinless).then(|| radius - doubt(job, radius));
     let measure_tile = |(mut lister, mut batch, mut pairs, mut distances): Task<F>, tile: usize| {
+        if let Some(counts) = sure.and_then(|sure| lister.count(sites, tile, sure)) {
+            for (&slot, count) in sites.tile(tile).iter().zip(counts) {
+                let (row, count) =
+                    (sites.sites[slot as usize].row, count - u32::from(job.distinct));
+                batch.close(&[row], count as usize, round.sink);
+            }
+            return (lister, batch, pairs, distances);
+        }
         let lists = stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
         for (&slot, (start, len)) in sites.tile(tile).iter().zip(lists.spans()) {
             let query = sites.sites[slot as usize];

@@ -99,10 +99,9 @@ impl<F: Real> Verlet<F> {
     }
 
     fn sites(&self, job: &Job<F>, queries: Option<&[u32]>, radius: f64) -> Option<Sites> {
-        let radius = radius.min(FARTHEST);
         let most = (self.bytes / SITE_BYTES).min(MIB / SITE_BYTES);
         let most = most.max(self.bytes.saturating_sub(PAGE_BYTES) / SITE_BYTES);
-        Sites::new(job, queries, radius + 2.0 * doubt(job, radius), most)
+        Sites::new(job, queries, reach(job, radius), most)
     }
 }
 
@@ -122,6 +121,12 @@ fn sites_bytes(sites: usize) -> usize {
 
 fn sets<'a, F: Real>(job: &Job<'a, F>) -> Vec<&'a Points<'a, F>> {
     if job.is_self_join() { vec![job.queries] } else { vec![job.queries, job.targets] }
+}
+
+/// The `radius`, with room for the rounding of sites both when they are listed and when measured.
+fn reach<F: Real>(job: &Job<F>, radius: f64) -> f64 {
+    let radius = radius.min(FARTHEST);
+    radius + 2.0 * doubt(job, radius)
 }
 
 /// More than a distance near `radius` between two sites can differ from its reference value.
@@ -173,12 +178,12 @@ impl<F: Real> Searcher<F> for Verlet<F> {
                 if let Some(kept) = self.refresh(job) {
                     let work = kept.store_lists(Kind::Full);
                     let lists = kept.lists[Kind::Full as usize].as_deref();
-                    return work + measure(job, round, &kept.sites, lists);
+                    return work + measure(job, round, &kept.sites, lists, kept.skin == 0.0);
                 }
             } else if images.as_ref().is_some_and(|images| radius > images.horizon()) {
                 // Sites would hold images that no query can want.
             } else if let Some(sites) = self.sites(job, round.queries, radius) {
-                return measure(job, round, &sites, None);
+                return measure(job, round, &sites, None, true);
             }
             if job.goal.k.is_none() {
                 let note = "the periodic images did not fit in memory, so every pair was tried";
