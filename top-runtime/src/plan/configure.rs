@@ -83,10 +83,12 @@ pub fn with_landmarks(
             Setting::QueryGhost,
             Landmarks { query: queries, target: targets.div_ceil(8), top: targets.div_ceil(8) - 1 },
         ),
-        Verlet => (
-            Setting::Verlet { bytes: verlet_bytes(shape) },
-            Landmarks { query: queries, target: targets, top: 0 },
-        ),
+        Verlet => {
+            let rest =
+                Setting::Verlet { bytes: 0 }.size(shape).1 + around_the_kernel(category, shape);
+            let bytes = verlet_bytes(shape, shape.budget.saturating_sub(rest));
+            (Setting::Verlet { bytes }, Landmarks { query: queries, target: targets, top: 0 })
+        }
         OneLevelOneMark => balls(false, false),
         OneLevelTwoMarks => balls(false, true),
         TwoLevelsOneMark => balls(true, false),

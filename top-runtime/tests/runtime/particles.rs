@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use top_runtime::{
-    Category, Cell, Definition, Euclidean, Float, Keep, Kernel, Options, Policy, Relation, Space,
-    within,
+    Category, Cell, Definition, Error, Euclidean, Float, Keep, Kernel, Options, Policy, Relation,
+    Space, within,
 };
 
 use crate::support::{Set, dense, policies, routed, set, under};
@@ -22,6 +22,15 @@ fn crystal<F: Float>(cells: usize) -> (Set<F>, Cell) {
 
 fn moving<'a, F: Float>(kernel: &Kernel, x: &'a Set<F>, space: &Space, r: f64) -> Relation<'a, F> {
     routed(kernel, Category::SelfMoves, within(x, x, space, r).unwrap())
+}
+
+/// The least budget that Verlet lists can run in.
+pub fn least_memory<F: Float>(x: &Set<F>, space: &Space, r: f64) -> usize {
+    let plan = || moving(&Kernel::new("near"), x, &space.clone().memory(0), r).plan();
+    match under(Policy::Forced(Definition::Verlet), plan).0 {
+        Err(Error::OverBudget { needs, .. }) => needs,
+        other => panic!("expected a refusal, found {other:?}"),
+    }
 }
 
 fn jiggle<F: Float>(x: &mut Set<F>, random: &mut Rng, step: f64) {
@@ -56,7 +65,7 @@ fn a_cell_that_shrinks_brings_a_pair_into_range() {
 }
 
 /// Small steps, with a teleport, a new cell, a new radius and a lost particle among them.
-fn follow<F: Float>(seed: u64, is_periodic: bool, memory: usize) {
+fn follow<F: Float>(seed: u64, is_periodic: bool, is_tight: bool) {
     let (mut random, kernel) = (Rng::with_seed(seed), Kernel::new("near"));
     let (dim, distinct) = (1 + seed as usize % 3, seed.is_multiple_of(2));
     let side = 300f64.powf(1.0 / dim as f64);
@@ -68,6 +77,7 @@ fn follow<F: Float>(seed: u64, is_periodic: bool, memory: usize) {
     for step in 0..30 {
         let open = if distinct { Euclidean.distinct() } else { Euclidean };
         let space = if is_periodic { open.periodic(&cell) } else { open };
+        let memory = if is_tight { least_memory(&x, &space, r) } else { usize::MAX };
         let near = moving(&kernel, &x, &space.clone().memory(memory), r);
         let expected = dense(&x, &x, &space, Keep::Within { r });
         let (counts, pulls) =
@@ -101,14 +111,14 @@ fn follow<F: Float>(seed: u64, is_periodic: bool, memory: usize) {
 #[test]
 fn lists_stay_exact_through_drift_teleports_and_new_cells() {
     for seed in 0..6 {
-        follow::<f64>(seed, seed < 4, usize::MAX);
-        follow::<f32>(seed, seed > 1, usize::MAX);
+        follow::<f64>(seed, seed < 4, false);
+        follow::<f32>(seed, seed > 1, false);
     }
 }
 
 #[test]
 fn lists_that_do_not_fit_are_made_on_the_way() {
-    follow::<f64>(2, false, 220_000);
+    follow::<f64>(2, false, true);
 }
 
 #[test]

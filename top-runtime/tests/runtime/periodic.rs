@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use top_runtime::{Cell, Definition, Euclidean, Float, Keep, Options, Policy, Relation, Space};
 
+use crate::particles::least_memory;
 use crate::support::{Set, closest, policies, set, under};
 
 /// Each query's pairs as distance, target and shift.
@@ -189,7 +190,9 @@ fn images_that_do_not_fit_the_budget_are_tried_one_by_one() {
     let space = Euclidean.periodic(&Cell::cube(2.0, 3).unwrap());
     let lists = || search(&points, &points, &space, Keep::Within { r: 1.5 });
     let (found, report) =
-        Options { memory: Some(400_000), ..Options::default() }.run(lists).unwrap();
+        Options { memory: Some(least_memory(&points, &space, 1.5)), ..Options::default() }
+            .run(lists)
+            .unwrap();
     assert!(found == lists() && report.notes[0].contains("did not fit"), "{:?}", report.notes);
 }
 

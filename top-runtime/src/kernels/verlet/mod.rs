@@ -107,11 +107,11 @@ impl<F: Real> Verlet<F> {
 
 /// The bytes that the kernel may use: ample if the budget allows, but enough for the points, and in
 /// a periodic space for as many images.
-pub fn verlet_bytes(shape: &Shape) -> usize {
+pub fn verlet_bytes(shape: &Shape, budget: usize) -> usize {
     let others = if shape.self_join && shape.k().is_none() { 0 } else { shape.queries };
     let least = sites_bytes(others + shape.targets * (1 + usize::from(shape.periodic)));
     let ample = (others + shape.targets).saturating_mul(AMPLE_BYTES).saturating_add(PAGE_BYTES);
-    ample.min(shape.budget / 2).max(least)
+    ample.min(budget / 2).max(least)
 }
 
 fn sites_bytes(sites: usize) -> usize {
