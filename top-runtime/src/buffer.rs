@@ -10,6 +10,7 @@ use std::{
 };
 
 use memmap2::MmapMut;
+use rayon::prelude::*;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::{KIB, MIB};
@@ -56,6 +57,16 @@ impl<T: Plain> Buffer<T> {
         }
     }
 
+    /// For threads to fill in any order. Two that touch a page first at once would each clear one,
+    /// so they share out the pages beforehand.
+    pub fn zeroed_for_threads(len: usize) -> Self {
+        let mut buffer = Self::zeroed(len);
+        if let Self::Mapped { pages, .. } = &mut buffer {
+            pages.par_chunks_mut(HUGE_PAGE).for_each(|page| page[0] = 0);
+        }
+        buffer
+    }
+
     pub fn filled(len: usize, value: T) -> Self {
         let mut buffer = Self::zeroed(len);
         buffer.fill(value);
@@ -82,6 +93,7 @@ impl<T: Plain> Buffer<T> {
         if self.is_empty() {
             return &[];
         }
+
         <[A]>::mut_from_bytes(self.as_mut_bytes()).expect("atomics align like their values")
     }
 }

@@ -27,7 +27,8 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
     if needs > limit {
         return Err(Error::ResultTooLarge { pairs: pairs as u64, needs, limit });
     }
-    let (mut target, mut distance) = (Buffer::<u32>::zeroed(pairs), Buffer::<F>::zeroed(pairs));
+    let (mut target, mut distance) =
+        (Buffer::<u32>::zeroed_for_threads(pairs), Buffer::<F>::zeroed_for_threads(pairs));
     let (all_targets, all_distances) =
         (target.shared::<AtomicU32>(), distance.shared::<F::Atomic>());
     run(false, &|batch| {

@@ -16,6 +16,8 @@ use crate::{
 const LARGEST_TERM: f64 = 1e290;
 /// The rows whose entries are listed at one time.
 const BLOCK: usize = 256;
+/// Up to this many sums, each thread has its own.
+const PRIVATE_CELLS: usize = 1 << 11;
 /// A thread is worth waking for this many values.
 const VALUES_PER_THREAD: usize = 1 << 15;
 
@@ -92,22 +94,51 @@ impl Folds {
     ) {
         let threads =
             (len * (self.dim + 4) / VALUES_PER_THREAD).clamp(1, rayon::current_num_threads());
-        let share = self.groups().div_ceil(threads).max(1);
         let mut cells = std::mem::take(&mut self.cells);
-        // Each thread takes its own groups from all the entries, so that none needs sums of its own.
-        cells.par_chunks_mut(share * self.stride()).enumerate().for_each(|(index, cells)| {
-            let mut own = [Entry { row: 0, group: 0, leaves: false }; BLOCK];
-            for start in (0..len).step_by(BLOCK) {
-                let mut count = 0;
-                for entry in (start..len.min(start + BLOCK)).map(&entry) {
-                    let group = entry.group.wrapping_sub((index * share) as u32);
-                    own[count % BLOCK] = Entry { group, ..entry };
-                    count += usize::from((group as usize) < share);
-                }
-                self.add(terms, &own[..count], cells);
+        if self.exact && threads > 1 && cells.len() <= PRIVATE_CELLS {
+            // Few sums are cheap to copy, so the threads share out the entries.
+            let parts = (0..threads).into_par_iter().map(|thread| {
+                let mut private = vec![0.0; cells.len()];
+                self.add_own(
+                    terms,
+                    (len * thread / threads..len * (thread + 1) / threads).map(&entry),
+                    0,
+                    &mut private,
+                );
+                private
+            });
+            for part in parts.collect::<Vec<_>>() {
+                cells.iter_mut().zip(part).for_each(|(cell, part)| *cell += part);
             }
-        });
+        } else {
+            let share = (cells.len() / self.stride()).div_ceil(threads).max(1);
+            let parts = cells.par_chunks_mut(share * self.stride()).enumerate();
+            parts.for_each(|(index, cells)| {
+                self.add_own(terms, (0..len).map(&entry), index * share, cells)
+            });
+        }
         self.cells = cells;
+    }
+
+    /// Applies those of `entries` whose groups are in `cells`, which start at group `first`.
+    fn add_own<F: Real>(
+        &self,
+        terms: Terms<F>,
+        mut entries: impl ExactSizeIterator<Item = Entry>,
+        first: usize,
+        cells: &mut [f64],
+    ) {
+        let (mut own, groups) =
+            ([Entry { row: 0, group: 0, leaves: false }; BLOCK], cells.len() / self.stride());
+        while entries.len() > 0 {
+            let mut count = 0;
+            for entry in entries.by_ref().take(BLOCK) {
+                let group = entry.group.wrapping_sub(first as u32);
+                own[count % BLOCK] = Entry { group, ..entry };
+                count += usize::from((group as usize) < groups);
+            }
+            self.add(terms, &own[..count], cells);
+        }
     }
 
     fn add<F: Real>(&self, terms: Terms<F>, entries: &[Entry], cells: &mut [f64]) {

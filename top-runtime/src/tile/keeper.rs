@@ -10,7 +10,7 @@ use crate::{
 
 pub enum Keeper<S: Simd, F: Real> {
     /// The best `k` of each lane, in order. An offer runs down them in all lanes at once.
-    Network(Vec<F::Ranks<S>>),
+    Network { slots: Vec<F::Ranks<S>>, offered: usize },
     /// The same for a `k` at which that would cost more than visiting the lanes. Spare lanes have none.
     Lists(Vec<Best<F>>),
     /// Every target that some lane admits. The lanes share one sort by row.
@@ -23,7 +23,9 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     #[inline(always)]
     pub fn new(simd: S, job: &Job<F>) -> Self {
         match job.goal.k {
-            Some(k) if k <= NETWORK_MAX_K => Self::Network(vec![Self::empty(simd, &job.goal); k]),
+            Some(k) if k <= NETWORK_MAX_K => {
+                Self::Network { slots: vec![Self::empty(simd, &job.goal); k], offered: 0 }
+            }
             Some(_) => Self::Lists(Vec::new()),
             None if job.counting => Self::Counts([0; MAX_LANES]),
             None => Self::Log { order: Vec::new(), entries: Vec::new() },
@@ -42,7 +44,10 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     #[inline(always)]
     pub fn clear(&mut self, simd: S, goal: &Goal<F>, queries: usize) {
         match self {
-            Self::Network(slots) => slots.fill(Self::empty(simd, goal)),
+            Self::Network { slots, offered } => {
+                slots.fill(Self::empty(simd, goal));
+                *offered = 0;
+            }
             Self::Lists(lists) => {
                 lists.resize_with(queries, || Best::new(*goal));
                 lists.iter_mut().for_each(Best::clear);
@@ -67,12 +72,13 @@ impl<S: Simd, F: Real> Keeper<S, F> {
         own: Mask<S, F>,
     ) {
         match self {
-            Self::Network(slots) => F::Ranks::new(
-                scores::<S, F>(goal, distances),
-                splat(distances.token(), F::carrying(row)),
-                own,
-            )
-            .insert(slots),
+            Self::Network { slots, offered } => {
+                // Slots past the number of offers are still empty.
+                *offered = slots.len().min(*offered + 1);
+                let rows = splat(distances.token(), F::carrying(row));
+                F::Ranks::new(scores::<S, F>(goal, distances), rows, own)
+                    .insert(&mut slots[..*offered]);
+            }
             Self::Lists(lists) => {
                 for lane in ones((passed & !own).to_bitmask() & ((1 << lists.len()) - 1)) {
                     lists[lane].offer(row, distances[lane]);
@@ -91,10 +97,10 @@ impl<S: Simd, F: Real> Keeper<S, F> {
         }
     }
 
-    /// Offers a network a different target in each lane.
+    /// Offers a network of one slot a different target in each lane.
     #[inline(always)]
     pub fn offer_each(&mut self, goal: &Goal<F>, rows: Lanes<S, F>, distances: Lanes<S, F>) {
-        if let Self::Network(slots) = self {
+        if let Self::Network { slots, .. } = self {
             F::Ranks::new(
                 scores::<S, F>(goal, distances),
                 rows,
@@ -119,7 +125,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     pub fn thresholds(&self, simd: S, goal: &Goal<F>) -> Lanes<S, F> {
         let mut thresholds = splat(simd, goal.radius);
         match self {
-            Self::Network(slots) => {
+            Self::Network { slots, .. } => {
                 thresholds = scores::<S, F>(goal, slots[slots.len() - 1].scores())
             }
             Self::Lists(lists) => {
@@ -136,7 +142,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     #[inline(always)]
     pub fn emit(&mut self, goal: &Goal<F>, queries: &[u32], batch: &mut Batch<F>, sink: &Sink<F>) {
         match self {
-            Self::Network(slots)
+            Self::Network { slots, .. }
                 if (0..queries.len()).all(|lane| slots[slots.len() - 1].get(lane).1 != NO_ROW) =>
             {
                 return emit_full(slots, goal, queries, batch, sink);
@@ -146,7 +152,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
         }
         for (lane, &query) in queries.iter().enumerate() {
             match self {
-                Self::Network(slots) => {
+                Self::Network { slots, .. } => {
                     let mut kept = &slots[..];
                     while kept.last().is_some_and(|slot| slot.get(lane).1 == NO_ROW) {
                         kept = &kept[..kept.len() - 1];

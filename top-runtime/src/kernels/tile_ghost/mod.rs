@@ -60,7 +60,7 @@ impl<F: Real> Bounds<F> for Gaps<F> {
         let tile = |start: u32| {
             ordered.slice(start as usize..ordered.len().min(start as usize + lanes)).points
         };
-        let all = (0..ordered.len() as u32).step_by(lanes);
+        let all = (0..ordered.len() as u32).into_par_iter().step_by(lanes).with_min_len(1 << 12);
         let mut starts: Vec<u32> =
             all.filter(|&start| start == 0 || tile(start) != tile(start - lanes as u32)).collect();
         let (tiles, share) = (starts.len(), task_size(ordered.len()));
