@@ -5,6 +5,7 @@
 
 mod keeper;
 mod scan;
+mod sketch;
 
 use std::ops::Range;
 
@@ -15,9 +16,10 @@ use crate::{
     euclidean::{NARROW, distance, slack, unrolled},
     search::{Batch, Best, Goal, Job, Sink},
     simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
-    tuning::DENSE_FEW_QUERIES,
+    tuning::{DENSE_FEW_QUERIES, NETWORK_MAX_K},
 };
 use keeper::Keeper;
+use sketch::{SKETCH_BYTES, Sketch};
 
 /// Leads tiles to the targets that they may need.
 pub trait Walk<F: Real> {
@@ -64,6 +66,7 @@ pub fn task_bytes<F: Real>(queries: usize, dim: usize, pairs: usize) -> usize {
     let task = queries.min(MAX_LANES) * Best::<F>::bytes(pairs)
         + Batch::<F>::bytes(pairs)
         + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>()
+        + SKETCH_BYTES
         + (64 << 10);
     merged + rayon::current_num_threads() * task
 }
@@ -142,6 +145,8 @@ pub struct Tile<'a, S: Simd, F: Real> {
     /// Has only the sign bit of a signed square.
     sign: Lanes<S, F>,
     keeper: Keeper<S, F>,
+    /// While it is active, it gets the offers in place of the keeper.
+    sketch: Sketch<S, F>,
     /// Each lane wants one target, any target, and its square gives the reference distance.
     wants_one: bool,
 }
@@ -150,6 +155,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     #[inline(always)]
     fn new(simd: S, job: &'a Job<'a, F>) -> Self {
         let (zero, dim) = (splat(simd, F::ZERO), job.dim());
+        let sketched = size_of::<F>() == 8 && !job.goal.far && dim <= NARROW;
         Self {
             simd,
             axes: vec![zero; dim],
@@ -162,6 +168,10 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
             limit_factor: job.goal.limit_factor(dim),
             sign: if job.goal.far { -zero } else { zero },
             keeper: Keeper::new(simd, job),
+            sketch: Sketch::new(
+                simd,
+                job.goal.k.filter(|k| sketched && (2..=NETWORK_MAX_K).contains(k)),
+            ),
             wants_one: job.goal.k == Some(1) && !job.distinct && dim <= NARROW,
         }
     }
@@ -187,18 +197,25 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
             }
         }
         self.keeper.clear(self.simd, &self.goal, queries.len());
+        self.sketch.clear(self.simd);
         self.tighten();
     }
 
-    /// The distance in each lane that a pair must match to be kept.
+    /// About the distance in each lane that a pair must match to be kept.
     #[inline(always)]
     pub fn thresholds(&self) -> Lanes<S, F> {
-        self.keeper.thresholds(self.simd, &self.goal)
+        self.limits.abs().sqrt()
+    }
+
+    /// The size makes this false at compile time for `f32`.
+    #[inline(always)]
+    fn sketching(&self) -> bool {
+        size_of::<F>() == 8 && self.sketch.active
     }
 
     #[inline(always)]
     fn tighten(&mut self) {
-        let thresholds = self.thresholds();
+        let thresholds = self.keeper.thresholds(self.simd, &self.goal);
         self.limits = thresholds * thresholds * self.limit_factor + F::TINY;
     }
 
@@ -263,6 +280,12 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
         self.simd.vectorize(
             #[inline(always)]
             || {
+                if self.sketching()
+                    && let Keeper::Network { slots, .. } = &mut self.keeper
+                    && !self.sketch.settle(self.simd, self.goal.radius, slots)
+                {
+                    self.give_up_sketch();
+                }
                 if let (Keeper::Counts(counts), true) = (&mut self.keeper, self.job.distinct) {
                     for (lane, &row) in self
                         .queries

@@ -61,10 +61,17 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
             }
             *best = best.min(least);
             if self.wants(least) {
-                if !(self.wants_one && self.offer_least(rest, &block, least)) {
-                    self.offer_wanted(rest, &block);
+                if self.sketching() && !self.sketch.has_room(N) {
+                    self.give_up_sketch();
                 }
-                self.tighten();
+                if self.sketching() {
+                    self.sketch_wanted(rest, &block);
+                } else {
+                    if !(self.wants_one && self.offer_least(rest, &block, least)) {
+                        self.offer_wanted(rest, &block);
+                    }
+                    self.tighten();
+                }
             }
             *rest = rest.slice(N..rest.len());
         }
@@ -96,41 +103,63 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
         clear
     }
 
+    /// The places in a block of the targets that some lane wants.
     #[inline(always)]
-    fn offer_wanted<const N: usize>(&mut self, targets: &Rows<F>, block: &[Lanes<S, F>; N]) {
+    fn wanted<const N: usize>(
+        &self,
+        block: &[Lanes<S, F>; N],
+    ) -> impl Iterator<Item = usize> + use<S, F, N> {
         let mut wanted = 0;
         for (at, &square) in block.iter().enumerate() {
             wanted |= u64::from(self.wants(square)) << at;
         }
-        // Each root is started an offer early, which hides its latency.
-        let mut roots = block[wanted.trailing_zeros() as usize % N].abs().sqrt();
-        while wanted != 0 {
-            let (at, distances) = (wanted.trailing_zeros() as usize % N, roots);
-            wanted &= wanted - 1;
-            if wanted != 0 {
-                roots = block[wanted.trailing_zeros() as usize % N].abs().sqrt();
-            }
-            self.offer(targets, at, block[at], distances);
-        }
+        ones(wanted)
+    }
+
+    /// The lanes whose query is barred from `row`.
+    #[inline(always)]
+    fn own(&self, row: u32) -> Mask<S, F> {
+        self.own_rows.to_bits().simd_eq(splat(self.simd, F::carrying(row)).to_bits())
     }
 
     #[inline(always)]
-    fn offer(
-        &mut self,
-        targets: &Rows<F>,
-        at: usize,
-        signed_squares: Lanes<S, F>,
-        mut distances: Lanes<S, F>,
-    ) {
-        let (row, passed) = (targets.rows[at], signed_squares.simd_le(self.limits));
-        let own = self.own_rows.to_bits().simd_eq(splat(self.simd, F::carrying(row)).to_bits());
-        let wide = self.axes.len() > NARROW;
-        if wide {
-            distances = self.references(targets.point(at), distances, passed);
+    fn sketch_wanted<const N: usize>(&mut self, targets: &Rows<F>, block: &[Lanes<S, F>; N]) {
+        for at in self.wanted(block) {
+            self.sketch.offer(targets.rows[at], block[at % N], self.own(targets.rows[at]));
         }
-        self.keeper.offer(&self.goal, row, distances, passed, own);
-        if wide {
-            self.tighten();
+        self.limits = self.limits.min(self.sketch.limits());
+    }
+
+    /// Passes the sketch's offers on to the keeper, which takes over.
+    #[inline(always)]
+    pub(super) fn give_up_sketch(&mut self) {
+        self.simd.vectorize(
+            #[inline(always)]
+            || {
+                for (row, squares) in self.sketch.log() {
+                    let passed = squares.simd_le(self.limits);
+                    if passed.any_true() {
+                        self.keeper.offer(&self.goal, row, squares.sqrt(), passed, self.own(row));
+                    }
+                }
+                self.sketch.active = false;
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn offer_wanted<const N: usize>(&mut self, targets: &Rows<F>, block: &[Lanes<S, F>; N]) {
+        let wide = self.axes.len() > NARROW;
+        for at in self.wanted(block) {
+            let (row, squares) = (targets.rows[at], block[at % N]);
+            let (passed, mut distances) = (squares.simd_le(self.limits), squares.abs().sqrt());
+            if wide {
+                distances = self.references(targets.point(at), distances, passed);
+            }
+            self.keeper.offer(&self.goal, row, distances, passed, self.own(row));
+            if wide {
+                self.tighten();
+            }
         }
     }
 

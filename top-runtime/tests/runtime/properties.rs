@@ -144,7 +144,7 @@ fn every_plan_equals_dense_in_f32() {
 
 #[test]
 fn every_plan_equals_dense_in_f64() {
-    plans_equal_dense::<f64>(200..227);
+    plans_equal_dense::<f64>(200..245);
 }
 
 /// Usually a small step of some rows; sometimes a jump of one, or a change of size.
