@@ -1,15 +1,21 @@
 //! The Euclidean distance: its reference value, and the faster forms that filter.
 //!
 //! Up to [`NARROW`] dimensions the reference adds squared differences in coordinate order, by fused
-//! multiply-add, which is exactly what a lane of [`squares`] does. Above that it keeps a fixed
-//! number of partial sums, and the lanes are only within [`slack`] of it.
+//! multiply-add, which is what a lane of [`squares`] does where the processor can fuse. Above that
+//! it keeps a fixed number of partial sums. Lanes are always within [`slack`] of it.
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lanes, Real, splat};
+use crate::simd::{Lanes, Real, is_fused, splat};
 
-/// The most dimensions at which a lane holds the reference value.
+/// The most dimensions at which the reference adds in coordinate order.
 pub const NARROW: usize = 32;
+
+/// Whether a lane of [`squares`] holds the square of the reference distance, rather than a filter for it.
+#[inline(always)]
+pub fn lanes_are_exact<S: Simd>(simd: S, dim: usize) -> bool {
+    dim <= NARROW && is_fused(simd)
+}
 
 /// Exceeds the relative gap between any two roundings of one squared distance, with room for the
 /// few operations that make a bound of it.
@@ -131,7 +137,7 @@ pub fn squares<S: Simd, F: Real, const N: usize>(
         for axis in 0..dim {
             for (sum, row) in sums.iter_mut().zip(rows) {
                 let step = queries[axis] - row[axis];
-                *sum = step.mul_add_precise(step, *sum);
+                *sum = step.mul_add(step, *sum);
             }
         }
         sums

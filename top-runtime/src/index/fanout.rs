@@ -8,7 +8,7 @@ use super::hierarchy::{EQUAL, Hierarchy, Node, Nodes};
 use crate::{
     Points,
     buffer::Buffer,
-    euclidean::{NARROW, distance},
+    euclidean::{distance, lanes_are_exact},
     search::{Best, Goal},
     simd::{Lanes, MAX_LANES, Mask, Real, dispatch, load, ones, prefetch, splat, width},
     tile::lay_out,
@@ -209,7 +209,7 @@ impl<F: Real> Visit<'_, F> {
                     .zip(self.query)
                 {
                     let step = load(simd, axis) - value;
-                    sum = step.mul_add_precise(step, sum);
+                    sum = step.mul_add(step, sum);
                 }
                 sum = if self.goal.far { -sum } else { sum };
                 sum.store_slice(squares);
@@ -226,7 +226,7 @@ impl<F: Real> Visit<'_, F> {
             }
             for at in ones(open & ((1 << len) - 1)) {
                 let (row, square) = (self.rows[first + at], squares[at % FANOUT_LEAF]);
-                let length = match dim > NARROW {
+                let length = match !lanes_are_exact(simd, dim) {
                     true => distance(simd, self.query, &self.values[row as usize * dim..][..dim]),
                     false => if self.goal.far { -square } else { square }.sqrt(),
                 };

@@ -191,6 +191,15 @@ macro_rules! impl_real {
 impl_real!(f32, S::f32s, f32x16<S>, u64, rank::Packed<S>, AtomicU32);
 impl_real!(f64, f64x8<S>, f64x8<S>, u128, rank::Split<S>, AtomicU64);
 
+/// Whether a vector's `mul_add` rounds once.
+#[inline(always)]
+pub fn is_fused<S: Simd>(simd: S) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return simd.level().as_avx2().is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    return cfg!(target_arch = "aarch64") && !simd.level().is_fallback();
+}
+
 /// The number of lanes of [`Lanes`] on the instruction set in use.
 pub fn width<F: Real>() -> usize {
     fn of<S: Simd, F: Real>(_: S) -> usize {

@@ -13,7 +13,7 @@ use fearless_simd::prelude::*;
 
 use crate::{
     Work,
-    euclidean::{NARROW, distance, slack, unrolled},
+    euclidean::{distance, lanes_are_exact, slack, unrolled},
     search::{Batch, Best, Goal, Job, Sink},
     simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
     tuning::{DENSE_FEW_QUERIES, NETWORK_MAX_K},
@@ -155,7 +155,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     #[inline(always)]
     fn new(simd: S, job: &'a Job<'a, F>) -> Self {
         let (zero, dim) = (splat(simd, F::ZERO), job.dim());
-        let sketched = size_of::<F>() == 8 && !job.goal.far && dim <= NARROW;
+        let sketched = size_of::<F>() == 8 && !job.goal.far && lanes_are_exact(simd, dim);
         Self {
             simd,
             axes: vec![zero; dim],
@@ -172,7 +172,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
                 simd,
                 job.goal.k.filter(|k| sketched && (2..=NETWORK_MAX_K).contains(k)),
             ),
-            wants_one: job.goal.k == Some(1) && !job.distinct && dim <= NARROW,
+            wants_one: job.goal.k == Some(1) && !job.distinct && lanes_are_exact(simd, dim),
         }
     }
 

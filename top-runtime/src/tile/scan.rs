@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::{Rows, Tile};
 use crate::{
-    euclidean::{NARROW, distance, squares},
+    euclidean::{distance, lanes_are_exact, squares},
     simd::{Lanes, Mask, Real, ones, splat},
 };
 
@@ -149,15 +149,15 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
 
     #[inline(always)]
     fn offer_wanted<const N: usize>(&mut self, targets: &Rows<F>, block: &[Lanes<S, F>; N]) {
-        let wide = self.axes.len() > NARROW;
+        let filter = !lanes_are_exact(self.simd, self.axes.len());
         for at in self.wanted(block) {
             let (row, squares) = (targets.rows[at], block[at % N]);
             let (passed, mut distances) = (squares.simd_le(self.limits), squares.abs().sqrt());
-            if wide {
+            if filter {
                 distances = self.references(targets.point(at), distances, passed);
             }
             self.keeper.offer(&self.goal, row, distances, passed, self.own(row));
-            if wide {
+            if filter {
                 self.tighten();
             }
         }

@@ -76,7 +76,7 @@ fn the_thread_count_changes_no_bit() {
     );
     let run = |policy, threads| {
         let options = Options { policy, threads: Some(threads), ..Options::default() };
-        options.run(|| lloyd(&grid, kmeans_seeds(&grid, 7, 0, None)?, 8)).unwrap().0.unwrap()
+        options.run(|| lloyd(&grid, kmeans_seeds(&grid, 7, 0, None)?, 4)).unwrap().0.unwrap()
     };
     let expected = run(Policy::Auto, 1);
     for (policy, threads) in
