@@ -1,7 +1,6 @@
 //! Arrangements of one set that give kernels their landmarks.
 
 pub mod clusters;
-mod cut;
 pub mod fanout;
 pub mod ghosts;
 pub mod hierarchy;
