@@ -8,7 +8,7 @@ use top_lang::program::{self, Expr, Field, Kind, Reduce, Route, Rows, Side, Type
 use top_runtime::array::{self, Array, Groups, Per, Reduction, Table};
 use top_runtime::{Float, Transform};
 
-use super::{At, Frame, Outcome, Value, call, formula};
+use super::{At, Frame, Outcome, Value, call, formula::Machine};
 
 impl<'a, F: Float> Frame<'a, F> {
     pub(super) fn number(&self, expr: &'a Expr) -> Outcome<f64> {
@@ -45,7 +45,7 @@ impl<'a, F: Float> Frame<'a, F> {
             (Kind::Formula(formula), inputs) => {
                 let inputs = inputs.iter().map(|input| Ok(vec![self.number(input)?].into()));
                 let mut out = [0.0];
-                formula::run(formula, &inputs.collect::<Outcome<Vec<_>>>()?, &mut out);
+                Machine::new(formula).run(&inputs.collect::<Outcome<Vec<_>>>()?, &mut out);
                 scalar(out[0])?
             }
             (Kind::If, _) => self.value(self.chosen_arm(expr)?)?,
@@ -148,8 +148,8 @@ impl<'a, F: Float> Frame<'a, F> {
                 Array::streamed_deltas(self.variable(tuple.query).points())
             }
             (Kind::Formula(formula), inputs) => {
-                let run =
-                    |inputs: &[Cow<[f64]>], out: &mut [f64]| formula::run(formula, inputs, out);
+                let machine = Machine::new(formula);
+                let run = move |inputs: &[Cow<[f64]>], out: &mut [f64]| machine.run(inputs, out);
                 let array = array::map_blocks(self.arrays(inputs)?, run).at(expr.span)?;
                 if expr.may_overflow() { array.ints() } else { array }
             }

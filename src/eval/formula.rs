@@ -1,4 +1,7 @@
-//! Runs a formula a step at a time over a strip of values, so that dispatch costs little per value.
+//! Runs a formula over a strip of values at a time, so that dispatch costs little per value.
+//!
+//! Stores are what limits such an interpreter. So the latest value stays in an accumulator, which
+//! the compiler keeps in vector registers, and a step is stored only if it is read from memory later.
 
 use std::array::from_fn;
 use std::borrow::Cow;
@@ -7,10 +10,8 @@ use std::cell::RefCell;
 use top_lang::program::{Formula, Math, Op, Step};
 use top_runtime::array::vectorized;
 
-/// The values in a strip: so few that each step is a straight run of vector instructions.
-const STRIP: usize = 64;
-/// The values in the widest vector.
-const LANES: usize = 8;
+/// The values in a strip: eight vectors of AVX2.
+const STRIP: usize = 32;
 
 /// Aligned, so that no vector straddles two cache lines.
 #[derive(Clone)]
@@ -22,89 +23,161 @@ thread_local! {
     static STRIPS: RefCell<Vec<Strip>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Fills `out` from blocks of inputs that are as long.
-pub fn run(formula: &Formula, inputs: &[Cow<[f64]>], out: &mut [f64]) {
-    STRIPS.with_borrow_mut(|strips| {
-        strips.resize(strips.len().max(formula.steps.len()), Strip([0.0; STRIP]));
-        vectorized(
-            #[inline(always)]
-            || run_steps(&formula.steps, inputs, strips, out),
-        );
-    });
+/// A formula, as instructions for the accumulator.
+pub struct Machine<'a> {
+    steps: &'a [Step],
+    /// The step of each input.
+    inputs: Vec<usize>,
+    code: Vec<Instruction<'a>>,
 }
 
-#[inline(always)]
-fn run_steps(steps: &[Step], inputs: &[Cow<[f64]>], strips: &mut [Strip], out: &mut [f64]) {
-    for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
-        for (at, step) in steps.iter().enumerate() {
-            let (earlier, later) = strips.split_at_mut(at);
-            let own = &mut later[0].0;
-            match step {
-                Step::Apply(op, arguments) => apply(*op, arguments, earlier, own, out.len()),
-                Step::Input(input) => copy(&inputs[*input][first..][..out.len()], own),
-                Step::Constant(value) if first == 0 => own.fill(*value),
-                Step::Constant(_) => {}
+struct Instruction<'a> {
+    /// The step that the accumulator takes first, unless it has the right one.
+    load: Option<usize>,
+    action: Action<'a>,
+    /// The step that this computes, and whether its strip must have it.
+    step: usize,
+    is_stored: bool,
+}
+
+/// What happens to the accumulator. Operands are steps.
+#[derive(Clone, Copy)]
+enum Action<'a> {
+    Add(usize),
+    Sub(usize),
+    Mul(usize),
+    Div(usize),
+    Square,
+    /// It takes the value of an operation on stored steps.
+    Other(Op, &'a [usize]),
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(Formula { steps }: &'a Formula) -> Self {
+        let (mut code, mut is_read) = (Vec::<Instruction>::new(), vec![false; steps.len()]);
+        for (step, kind) in steps.iter().enumerate() {
+            let Step::Apply(op, arguments) = kind else { continue };
+            let held = code.last().map(|last| last.step);
+            let (a, b) = match (op, arguments[0], arguments[arguments.len() - 1]) {
+                (Op::Add | Op::Mul, a, b) if held == Some(b) => (b, a),
+                (_, a, b) => (a, b),
+            };
+            let (first, action, read) = match op {
+                Op::Mul if a == b => (Some(a), Action::Square, &[][..]),
+                Op::Add => (Some(a), Action::Add(b), &[b][..]),
+                Op::Sub => (Some(a), Action::Sub(b), &[b][..]),
+                Op::Mul => (Some(a), Action::Mul(b), &[b][..]),
+                Op::Div => (Some(a), Action::Div(b), &[b][..]),
+                _ => (None, Action::Other(*op, arguments), &arguments[..]),
+            };
+            let load = first.filter(|_| first != held);
+            read.iter().chain(&load).for_each(|&step| is_read[step] = true);
+            code.push(Instruction { load, action, step, is_stored: false });
+        }
+        code.iter_mut().for_each(|instruction| instruction.is_stored = is_read[instruction.step]);
+        let inputs = (0..steps.len()).filter(|&at| matches!(steps[at], Step::Input(_))).collect();
+        Self { steps, inputs, code }
+    }
+
+    /// Fills `out` from blocks of inputs that are as long.
+    pub fn run(&self, inputs: &[Cow<[f64]>], out: &mut [f64]) {
+        STRIPS.with_borrow_mut(|strips| {
+            strips.resize(strips.len().max(self.steps.len()), Strip([0.0; STRIP]));
+            vectorized(
+                #[inline(always)]
+                || self.run_strips(inputs, strips, out),
+            );
+        });
+    }
+
+    #[inline(always)]
+    fn run_strips(&self, inputs: &[Cow<[f64]>], strips: &mut [Strip], out: &mut [f64]) {
+        for (strip, step) in strips.iter_mut().zip(self.steps) {
+            if let Step::Constant(value) = step {
+                strip.0 = [*value; STRIP];
             }
         }
-        copy(&strips[steps.len() - 1].0[..out.len()], out);
+        for (first, out) in (0..).step_by(STRIP).zip(out.chunks_mut(STRIP)) {
+            for (&step, input) in self.inputs.iter().zip(inputs) {
+                match input[first..].first_chunk() {
+                    Some(whole) => strips[step].0 = *whole,
+                    None => strips[step].0[..out.len()].copy_from_slice(&input[first..]),
+                }
+            }
+            let values = self.run_strip(strips, out.len());
+            match out.first_chunk_mut() {
+                Some(whole) => *whole = values,
+                None => {
+                    strips[self.steps.len() - 1].0 = values;
+                    out.copy_from_slice(&strips[self.steps.len() - 1].0[..out.len()]);
+                }
+            }
+        }
+    }
+
+    /// Only the first `len` values matter.
+    #[inline(always)]
+    fn run_strip(&self, strips: &mut [Strip], len: usize) -> [f64; STRIP] {
+        let mut held = [0.0; STRIP];
+        for &Instruction { load, action, step, is_stored } in &self.code {
+            if let Some(step) = load {
+                held = strips[step].0;
+            }
+            match action {
+                Action::Add(b) => update(&mut held, &strips[b], |a, b| a + b),
+                Action::Sub(b) => update(&mut held, &strips[b], |a, b| a - b),
+                Action::Mul(b) => update(&mut held, &strips[b], |a, b| a * b),
+                Action::Div(b) => update(&mut held, &strips[b], |a, b| a / b),
+                Action::Square => update(&mut held, &strips[step], |a, _| a * a),
+                Action::Other(op, arguments) => {
+                    apply(op, arguments, &mut strips[..=step], len);
+                    held = strips[step].0;
+                }
+            }
+            if is_stored {
+                strips[step].0 = held;
+            }
+        }
+        held
     }
 }
 
-/// A whole strip takes no call.
 #[inline(always)]
-fn copy(from: &[f64], to: &mut [f64]) {
-    match (from.first_chunk::<STRIP>(), to.first_chunk_mut()) {
-        (Some(from), Some(to)) => each((from, from), to, |value, _| value),
-        _ => to[..from.len()].copy_from_slice(from),
+fn update(held: &mut [f64; STRIP], operand: &Strip, op: impl Fn(f64, f64) -> f64) {
+    for (held, &operand) in held.iter_mut().zip(&operand.0) {
+        *held = op(*held, operand);
     }
 }
 
-/// Only the first `len` values matter. An operation with one argument gets it as both.
-#[inline(always)]
-fn apply(op: Op, arguments: &[usize], earlier: &[Strip], out: &mut [f64; STRIP], len: usize) {
-    let ends = (&earlier[arguments[0]].0, &earlier[arguments[arguments.len() - 1]].0);
-    let call = |out: &mut [f64], function: fn(f64, f64) -> f64| {
-        (0..len).for_each(|at| out[at] = function(ends.0[at], ends.1[at]));
+/// Computes the last of the `strips` from the others. An operation with one argument gets it as both.
+#[inline(never)]
+fn apply(op: Op, arguments: &[usize], strips: &mut [Strip], len: usize) {
+    fn each<T: Into<f64>>((a, b): (&Strip, &Strip), op: impl Fn(f64, f64) -> T) -> [f64; STRIP] {
+        from_fn(|at| op(a.0[at], b.0[at]).into())
+    }
+    let ends = (&strips[arguments[0]], &strips[arguments[arguments.len() - 1]]);
+    let call = |function: fn(f64, f64) -> f64| {
+        from_fn(|at| if at < len { function(ends.0.0[at], ends.1.0[at]) } else { 0.0 })
     };
-    match op {
-        Op::Add => each(ends, out, |a, b| a + b),
-        Op::Sub => each(ends, out, |a, b| a - b),
-        Op::Mul => each(ends, out, |a, b| a * b),
-        Op::Div => each(ends, out, |a, b| a / b),
-        Op::Neg => each(ends, out, |a, _| -a),
-        Op::Eq => each(ends, out, |a, b| a == b),
-        Op::Ne => each(ends, out, |a, b| a != b),
-        Op::Lt => each(ends, out, |a, b| a < b),
-        Op::Le => each(ends, out, |a, b| a <= b),
-        Op::Gt => each(ends, out, |a, b| a > b),
-        Op::Ge => each(ends, out, |a, b| a >= b),
-        Op::And => each(ends, out, |a, b| (a != 0.0) & (b != 0.0)),
-        Op::Or => each(ends, out, |a, b| (a != 0.0) | (b != 0.0)),
-        Op::Not => each(ends, out, |a, _| a == 0.0),
-        Op::Math(math) if math == Math::SQRT => each(ends, out, |a, _| a.sqrt()),
-        Op::Math(math) => call(out, math.apply),
-        Op::Rem => call(out, f64::rem_euclid),
-        Op::Pow => call(out, f64::powf),
+    strips[strips.len() - 1].0 = match op {
+        Op::Add | Op::Sub | Op::Mul | Op::Div => unreachable!("the accumulator does arithmetic"),
+        Op::Neg => each(ends, |a, _| -a),
+        Op::Eq => each(ends, |a, b| a == b),
+        Op::Ne => each(ends, |a, b| a != b),
+        Op::Lt => each(ends, |a, b| a < b),
+        Op::Le => each(ends, |a, b| a <= b),
+        Op::Gt => each(ends, |a, b| a > b),
+        Op::Ge => each(ends, |a, b| a >= b),
+        Op::And => each(ends, |a, b| (a != 0.0) & (b != 0.0)),
+        Op::Or => each(ends, |a, b| (a != 0.0) | (b != 0.0)),
+        Op::Not => each(ends, |a, _| a == 0.0),
+        Op::Math(math) if math == Math::SQRT => each(ends, |a, _| a.sqrt()),
+        Op::Math(math) => call(math.apply),
+        Op::Rem => call(f64::rem_euclid),
+        Op::Pow => call(f64::powf),
         Op::Select => {
-            let ((test, otherwise), then) = (ends, &earlier[arguments[1]].0);
-            *out = from_fn(|at| if test[at] != 0.0 { then[at] } else { otherwise[at] });
+            let (test, then, otherwise) = (&ends.0.0, &strips[arguments[1]].0, &ends.1.0);
+            from_fn(|at| if test[at] != 0.0 { then[at] } else { otherwise[at] })
         }
-    }
-}
-
-#[inline(always)]
-fn each<T: Into<f64>>(
-    (a, b): (&[f64; STRIP], &[f64; STRIP]),
-    out: &mut [f64; STRIP],
-    op: impl Fn(f64, f64) -> T,
-) {
-    let (a, b) = (a.as_chunks::<LANES>().0, b.as_chunks::<LANES>().0);
-    for (vector, out) in out.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-        // Reading a whole vector first spares the compiler any worry that `out` overlaps it.
-        let (mut a, b) = (a[vector], b[vector]);
-        for lane in 0..LANES {
-            a[lane] = op(a[lane], b[lane]).into();
-        }
-        *out = a;
-    }
+    };
 }

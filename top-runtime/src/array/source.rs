@@ -163,7 +163,8 @@ impl<'a> Array<'a> {
     /// Rows that are already computed.
     pub(super) fn computed(shape: Shape, values: Vec<f64>) -> Self {
         let (width, is_repeated) = (shape.width(), shape.extent == Extent::Repeated);
-        let array = Self::new(shape, move |block, out| gather_rows(&values, width, block, out));
+        let rows = Points::new(values, width).expect("the values are whole rows of the shape");
+        let array = Self { shape, source: Box::new(StoredPoints(rows, PhantomData)) };
         if is_repeated { array.repeated() } else { array }
     }
 }

@@ -6,7 +6,7 @@ use fearless_simd::{f32x16, prelude::*};
 
 use super::sites::{Side, Sites, TILE};
 use crate::{
-    simd::{Real, dispatch, ones},
+    simd::{Real, dispatch},
     vector::{Vector, minus, scaled},
 };
 
@@ -142,6 +142,7 @@ impl Lister {
         for (((x, y), z), &candidate) in xs.iter_mut().zip(ys).zip(zs).zip(&self.candidates) {
             [*x, *y, *z] = frame.place(candidate as u32);
         }
+        self.candidates.resize(padded, 0);
         self.distances += (frame.sites.tile(tile).len() * padded) as u64;
     }
 
@@ -216,15 +217,17 @@ fn select<S: Simd>(
     candidates: &[u64],
     slots: &mut Vec<u32>,
 ) {
-    for (word, candidates) in candidates.chunks(WORD).enumerate() {
-        let mut near = 0;
+    for (word, candidates) in candidates.as_chunks::<WORD>().0.iter().enumerate() {
+        let mut near = 0u64;
         for bit in [0, 16, 32, 48] {
             near |=
                 squares(simd, query, axes, word * WORD + bit).simd_le(limit).to_bitmask() << bit;
         }
         near &= std::mem::replace(&mut allowed, !0);
-        let mut places = ones(near);
-        let slot = |_| candidates[places.next().unwrap_or_default()] as u32;
-        slots.extend((0..near.count_ones()).map(slot));
+        slots.extend((0..near.count_ones()).map(move |_| {
+            let at = near.trailing_zeros() as usize % WORD;
+            near &= near.wrapping_sub(1);
+            candidates[at] as u32
+        }));
     }
 }

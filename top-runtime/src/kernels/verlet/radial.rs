@@ -119,17 +119,20 @@ impl Accumulators {
             (radial.factor)(&[0.0], &mut own);
         }
         let own = [if radial.times_delta { 0.0 * own[0] } else { own[0] }; 4];
-        let (width, totals) = (radial.width(job.dim()), &*self.places);
-        let mut rows = vec![0.0; job.queries.len() * width];
+        let totals = &*self.places;
         let spans = sites.row_starts.par_windows(2).with_min_len(SITES_PER_TASK);
-        rows.par_chunks_exact_mut(width).zip(spans).for_each(|(row, span)| {
+        let rows = spans.map(|span| {
             let mut total = own;
             for &slot in &sites.by_row[span[0] as usize..span[1] as usize] {
                 add((&mut total, &totals[slot as usize]));
             }
-            row.iter_mut().zip(total).for_each(|(sum, total)| *sum = total);
+            total
         });
-        rows
+        match radial.width(job.dim()) {
+            1 => rows.map(|[x, ..]| x).collect(),
+            2 => rows.map(|[x, y, ..]| [x, y]).collect::<Vec<_>>().into_flattened(),
+            _ => rows.map(|[x, y, z, _]| [x, y, z]).collect::<Vec<_>>().into_flattened(),
+        }
     }
 }
 
@@ -236,7 +239,7 @@ fn four_squares<S: Simd>(simd: S, from: &Place, to: [&Place; 4]) -> f64x4<S> {
     fn two<S: Simd>(simd: S, from: &Place, a: &Place, b: &Place) -> f64x4<S> {
         let xy = halves(simd, from, from, 0) - halves(simd, a, b, 0);
         let z = halves(simd, from, from, 2) - halves(simd, a, b, 2);
-        xy * xy + z * z
+        z.mul_add_precise(z, xy * xy)
     }
     let (even, odd) = (two(simd, from, to[0], to[2]), two(simd, from, to[1], to[3]));
     f64x4::from_slice(simd, &[even[0], odd[0], even[2], odd[2]])
