@@ -166,7 +166,7 @@ impl<'a, F: Float> Relation<'a, F> {
     ///
     /// Under a Verlet list a set against itself takes no square root, and computes each term once for
     /// both ends. The pairs are the same under every plan, but the sums may then differ by rounding,
-    /// and `term` may also be given squares just beyond the radius, whose values are dropped.
+    /// and `term` may also be given squares beyond the radius, whose values are dropped.
     pub fn sum_radial(&self, term: impl Fn(f64) -> f64 + Sync) -> Result<Vec<f64>> {
         self.radial(&Radial { factor: &by_block(term), times_delta: false })
     }

@@ -33,7 +33,7 @@ pub fn use_half_the_pairs(problem: &mut Problem) {
     });
 }
 
-/// Whether it is a column that depends on the distance alone. It will also be computed just beyond
+/// Whether it is a column that depends on the distance alone. It will also be computed beyond
 /// the radius, so nothing in it may fail.
 fn is_radial(expr: &Expr) -> bool {
     match expr.kind {

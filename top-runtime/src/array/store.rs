@@ -68,19 +68,27 @@ impl Array<'_> {
         require_room::<T>(rows, width)?;
         let block_rows = BLOCK_VALUES.div_ceil(width);
         let mut stored = vec![T::default(); rows * width];
-        let store_block = |block: usize, out: &mut [T]| {
-            let values = self.view(Block::run(block * block_rows, out.len() / width), width)?;
-            if let Some(value) = first_unfit(&values, |value| convert(value).is_some()) {
+        let store_block = |values: &mut Vec<f64>, (block, out): (usize, &mut [T])| {
+            let block = Block::run(block * block_rows, out.len() / width);
+            let values = match self.source.lend(block) {
+                Some(values) => values,
+                None => {
+                    values.resize(out.len(), 0.0);
+                    self.source.fill(block, values)?;
+                    values
+                }
+            };
+            if let Some(value) = first_unfit(values, |value| convert(value).is_some()) {
                 return Err(unfit(value));
             }
             out.iter_mut()
-                .zip(&*values)
+                .zip(values)
                 .for_each(|(out, &value)| *out = convert(value).unwrap_or_default());
             Ok(())
         };
         let blocks =
             stored.par_chunks_mut(block_rows * width).enumerate().with_min_len(BLOCKS_PER_TASK);
-        match blocks.find_map_first(|(block, out)| store_block(block, out).err()) {
+        match blocks.map_init(Vec::new, store_block).find_map_first(Result::err) {
             Some(error) => Err(error),
             None => Ok(stored),
         }

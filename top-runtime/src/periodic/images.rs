@@ -10,7 +10,7 @@ use super::{
 use crate::{
     search::Job,
     simd::Real,
-    vector::{Vector, length, minus, padded, plus},
+    vector::{Vector, dot, length, minus, padded, plus},
 };
 
 /// Exceeds the relative error of a reported distance, in either float type.
@@ -57,23 +57,28 @@ impl<'a, F: Real> Images<'a, F> {
         F::from_f64(length(self.delta(query, target, shift)))
     }
 
-    /// Fills `pairs` with each target's row and its [`distance`](Self::distance) under its shift.
+    /// Each target's [`distance`](Self::distance) under its shift, before it is rounded.
     #[inline(always)]
     pub fn measure(
         &self,
         query: usize,
         targets: impl Iterator<Item = (u32, Shift)>,
-        pairs: &mut [(u32, F)],
+        lengths: &mut [f64],
     ) {
         let (point, lattice) = (padded(self.job.queries.row(query)), *self.lattice);
         let (values, dim) = (self.job.targets.as_slice(), self.job.dim());
-        for (pair, (row, shift)) in pairs.iter_mut().zip(targets) {
-            let mut delta = minus(point, padded(&values[row as usize * dim..][..dim]));
+        for (square, (row, shift)) in lengths.iter_mut().zip(targets) {
+            let target = match values.as_chunks::<3>().0 {
+                rows if dim == 3 => padded(&rows[row as usize]),
+                _ => padded(&values[row as usize * dim..][..dim]),
+            };
+            let mut delta = minus(point, target);
             if shift[0] | shift[1] | shift[2] != 0 {
                 delta = minus(delta, lattice.offset(shift));
             }
-            *pair = (row, F::from_f64(length(delta)));
+            *square = dot(delta, delta);
         }
+        lengths.iter_mut().for_each(|square| *square = square.sqrt());
     }
 
     /// The images that are within `radius` of their queries.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::{f32x8, prelude::*, u32x8};
 
 use super::sites::{Side, Sites, TILE};
 use crate::{
@@ -12,8 +12,8 @@ use crate::{
 
 /// Each list is padded to a multiple of this, with its query's own slot.
 pub const CHUNK: usize = 4;
-/// The candidates whose verdicts fill one word.
-const WORD: usize = u64::BITS as usize;
+/// The candidates in a vector.
+const GROUP: usize = 8;
 /// Exceeds the error of an `f32` distance between candidates, in widths of a pencil.
 const ROUNDING: f64 = 4e-6;
 
@@ -52,12 +52,34 @@ impl Lists {
 pub struct Lister {
     /// Each candidate's slot, and for full lists its order in the high half.
     candidates: Vec<u64>,
-    /// Their coordinates in the tile's [`Frame`].
-    axes: [Vec<f32>; 3],
+    spare: Vec<u64>,
+    groups: Vec<Group>,
+    /// Room for the lists, which vectors are written to whole.
+    found: Vec<u32>,
     stretches: [Range<usize>; 9],
     lists: Lists,
     /// Between ghosts, so far.
     pub distances: u64,
+}
+
+/// Candidates, with their coordinates in the tile's [`Frame`].
+#[derive(Clone)]
+#[repr(align(32))]
+struct Group {
+    axes: [[f32; GROUP]; 3],
+    slots: [u32; GROUP],
+}
+
+impl Group {
+    const EMPTY: Self = Self { axes: [[f32::INFINITY; GROUP]; 3], slots: [0; GROUP] };
+
+    #[inline(always)]
+    fn squares<S: Simd>(&self, simd: S, query: [f32; 3]) -> f32x8<S> {
+        let x = f32x8::from_slice(simd, &self.axes[0]) - query[0];
+        let y = f32x8::from_slice(simd, &self.axes[1]) - query[1];
+        let z = f32x8::from_slice(simd, &self.axes[2]) - query[2];
+        x * x + y * y + z * z
+    }
 }
 
 /// Coordinates from a tile's first query, in widths of a pencil.
@@ -96,16 +118,15 @@ impl Lister {
             self.candidates.extend(slots.clone().map(|slot| slot as u64));
         }
         self.place_candidates(&frame, tile);
-        let (mut counts, limit, axes) = ([0; TILE], frame.limit(), &self.axes);
-        let mut doubts = 0;
+        let (mut counts, mut doubts, limit) = ([0; TILE], 0, frame.limit());
         dispatch!(simd => for (count, &query) in counts.iter_mut().zip(sites.tile(tile)) {
-            let query = frame.place(query);
-            for first in (0..axes[0].len()).step_by(16) {
-                let squares = squares(simd, query, axes, first);
-                let near = squares.simd_le(limit).to_bitmask();
-                doubts |= near ^ squares.simd_le(sure).to_bitmask();
-                *count += near.count_ones();
+            let (query, mut near, mut surely) = (frame.place(query), 0, 0);
+            for group in &self.groups {
+                let squares = group.squares(simd, query);
+                near += squares.simd_le(limit).to_bitmask().count_ones();
+                surely += squares.simd_le(sure).to_bitmask().count_ones();
             }
+            (*count, doubts) = (near, doubts + near - surely);
         });
         (doubts == 0).then_some(counts)
     }
@@ -117,33 +138,36 @@ impl Lister {
             Kind::Half => self.gather_half(sites, tile),
         }
         self.place_candidates(&frame, tile);
-        let Self { candidates, axes, lists, .. } = self;
-        lists.slots.clear();
-        dispatch!(simd => for (lane, &query) in queries.iter().enumerate() {
+        let Self { groups, found, lists, .. } = self;
+        let (mut end, limit) = (0, frame.limit());
+        for (lane, &query) in queries.iter().enumerate() {
             // A half list's first candidates are the tile's queries, and each takes the later ones.
-            let allowed = if kind == Kind::Half { !1 << lane } else { !0 };
-            let start = lists.slots.len();
-            select(simd, frame.place(query), frame.limit(), allowed, axes, candidates, &mut lists.slots);
-            lists.lens[lane] = (lists.slots.len() - start) as u32;
-            let padded = lists.slots.len().next_multiple_of(CHUNK);
-            lists.slots.extend([query; CHUNK]);
-            lists.slots.truncate(padded);
-        });
+            if kind == Kind::Half {
+                groups[lane / GROUP].axes[0][lane % GROUP] = f32::INFINITY;
+            }
+            found.resize(found.len().max(end + GROUP * groups.len() + CHUNK), 0);
+            let (place, room) = (frame.place(query), &mut found[end..]);
+            let len = dispatch!(simd => select(simd, place, limit, groups, room));
+            found[end + len..][..CHUNK].fill(query);
+            (lists.lens[lane], end) = (len as u32, end + len.next_multiple_of(CHUNK));
+        }
+        lists.slots.clear();
+        lists.slots.extend_from_slice(&found[..end]);
         lists
     }
 
     fn place_candidates(&mut self, frame: &Frame, tile: usize) {
-        let (len, padded) = (self.candidates.len(), self.candidates.len().next_multiple_of(WORD));
-        for axis in &mut self.axes {
-            axis.resize(padded, 0.0);
-            axis[len..].fill(f32::INFINITY);
+        let len = self.candidates.len().div_ceil(GROUP);
+        self.groups.resize(len, Group::EMPTY);
+        self.groups[len.saturating_sub(1)..].fill(Group::EMPTY);
+        for (group, candidates) in self.groups.iter_mut().zip(self.candidates.chunks(GROUP)) {
+            let [xs, ys, zs] = &mut group.axes;
+            for (lane, &candidate) in (0..GROUP).zip(candidates) {
+                group.slots[lane] = candidate as u32;
+                [xs[lane], ys[lane], zs[lane]] = frame.place(candidate as u32);
+            }
         }
-        let [xs, ys, zs] = &mut self.axes;
-        for (((x, y), z), &candidate) in xs.iter_mut().zip(ys).zip(zs).zip(&self.candidates) {
-            [*x, *y, *z] = frame.place(candidate as u32);
-        }
-        self.candidates.resize(padded, 0);
-        self.distances += (frame.sites.tile(tile).len() * padded) as u64;
+        self.distances += (frame.sites.tile(tile).len() * len * GROUP) as u64;
     }
 
     /// One sort for the tile puts all its lists in order. Only what is near its box takes part.
@@ -161,7 +185,7 @@ impl Lister {
             let is_near = gap(0) * gap(0) + gap(1) * gap(1) + gap(2) * gap(2) <= limit;
             (u64::from(sites.order(slot)) << 32 | slot as u64, is_near)
         });
-        self.candidates.sort_unstable();
+        sort_by_high_half(&mut self.candidates, &mut self.spare, sites.by_row.len());
     }
 
     /// A pair inside the cell goes to its earlier slot. Of a pair across the boundary and its
@@ -194,40 +218,44 @@ impl Lister {
     }
 }
 
-/// The squared distances from `query` to 16 candidates.
-#[inline(always)]
-fn squares<S: Simd>(simd: S, query: [f32; 3], axes: &[Vec<f32>; 3], first: usize) -> f32x16<S> {
-    let mut squares = f32x16::splat(simd, 0.0);
-    for axis in 0..3 {
-        let step = f32x16::from_slice(simd, &axes[axis][first..first + 16]) - query[axis];
-        squares = step.mul_add_precise(step, squares);
+/// A radix sort, which for a few hundred values is several times as fast as comparing them. Their
+/// high halves are below `bound`.
+fn sort_by_high_half(values: &mut Vec<u64>, spare: &mut Vec<u64>, bound: usize) {
+    const FEW: usize = 64;
+    if values.len() < FEW {
+        return values.sort_unstable();
     }
-    squares
+    spare.resize(values.len(), 0);
+    for byte in 0..=bound.ilog2() / 8 {
+        let digit = |value: u64| usize::from((value >> (32 + 8 * byte)) as u8);
+        let mut starts = [0u32; 256];
+        values.iter().for_each(|&value| starts[digit(value)] += 1);
+        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        let sorted = &mut spare[..];
+        for &value in &*values {
+            sorted[starts[digit(value)] as usize] = value;
+            starts[digit(value)] += 1;
+        }
+        std::mem::swap(values, spare);
+    }
 }
 
-/// Appends the candidates whose squared distance from `query` is at most `limit`. Of the first
-/// [`WORD`], only those in `allowed` can be.
+/// Writes the candidates whose squared distance from `query` is at most `limit`, and counts them.
 #[inline(always)]
 fn select<S: Simd>(
     simd: S,
     query: [f32; 3],
     limit: f32,
-    mut allowed: u64,
-    axes: &[Vec<f32>; 3],
-    candidates: &[u64],
-    slots: &mut Vec<u32>,
-) {
-    for (word, candidates) in candidates.as_chunks::<WORD>().0.iter().enumerate() {
-        let mut near = 0u64;
-        for bit in [0, 16, 32, 48] {
-            near |=
-                squares(simd, query, axes, word * WORD + bit).simd_le(limit).to_bitmask() << bit;
-        }
-        near &= std::mem::replace(&mut allowed, !0);
-        slots.extend((0..near.count_ones()).map(move |_| {
-            let at = near.trailing_zeros() as usize % WORD;
-            near &= near.wrapping_sub(1);
-            candidates[at] as u32
-        }));
+    groups: &[Group],
+    out: &mut [u32],
+) -> usize {
+    let mut len = 0;
+    for group in groups {
+        let near = group.squares(simd, query).simd_le(limit);
+        u32x8::from_slice(simd, &group.slots)
+            .compress(near)
+            .store_slice(&mut out[len..len + GROUP]);
+        len += near.to_bitmask().count_ones() as usize;
     }
+    len
 }

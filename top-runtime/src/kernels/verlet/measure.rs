@@ -56,28 +56,29 @@ pub fn measure<F: Real>(
             return (lister, batch, pairs, distances);
         }
         let lists = stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
+        let mut lengths = Vec::new();
         for (&slot, (start, len)) in sites.tile(tile).iter().zip(lists.spans()) {
             let query = sites.sites[slot as usize];
-            let targets =
-                lists.slots[start..][..len].iter().map(|&slot| &sites.sites[slot as usize]);
-            pairs.resize(len, (0, F::ZERO));
-            let from = query.row as usize;
+            let slots = &lists.slots[start..][..len];
+            let targets = slots.iter().map(|&slot| &sites.sites[slot as usize]);
+            lengths.resize(len, 0.0);
             dispatch!(simd => match &images {
                 Some(images) => {
                     let shifted = targets.clone().map(|target| (target.row, query.shift_to(target)));
-                    images.measure(from, shifted, &mut pairs);
+                    images.measure(query.row as usize, shifted, &mut lengths);
                 }
-                None => for (pair, target) in pairs.iter_mut().zip(targets.clone()) {
-                    *pair = (target.row, reference(simd, job, None, &query, target));
+                None => for (length, target) in lengths.iter_mut().zip(targets.clone()) {
+                    *length = reference(simd, job, None, &query, target).to_f64();
                 },
             });
-            let mut kept = 0;
-            for (at, target) in targets.enumerate() {
-                let is_barred =
-                    job.distinct && target.row == query.row && query.shift_to(target) == UNSHIFTED;
-                let pair = pairs[at];
-                pairs[kept] = pair;
-                kept += usize::from((pair.1 <= round.radius) & !is_barred);
+            pairs.resize(len, (0, F::ZERO));
+            let (mut kept, room, radius) = (0, &mut pairs[..], round.radius);
+            for (target, &length) in targets.zip(&lengths) {
+                if !(target.row == query.row && job.distinct && query.shift_to(target) == UNSHIFTED)
+                {
+                    room[kept] = (target.row, F::from_f64(length));
+                    kept += usize::from(F::from_f64(length) <= radius);
+                }
             }
             pairs.truncate(kept);
             round.settle(query.row, &mut pairs, &mut batch);

@@ -171,7 +171,10 @@ impl<F: Real> Step<'_, F> {
                 squares.resize(len + CHUNK, 0.0);
                 factors.resize(len, 0.0);
             }
-            dispatch!(simd => self.measure(simd, queries, lists, places, &mut squares));
+            dispatch!(simd => {
+                measure(simd, queries, lists, places, self.beyond, &mut squares);
+                self.settle_doubts(simd, queries, lists, &mut squares[..len]);
+            });
             let (squares, factors) = (&squares[..len], &mut factors[..len]);
             (self.radial.factor)(squares, factors);
             let window = (part.window.start, &places[part.window.clone()], &mut *sums);
@@ -185,45 +188,45 @@ impl<F: Real> Step<'_, F> {
         Work { distances, landmark_distances: lister.distances, ..Work::default() }
     }
 
-    /// The squared distance of each listed pair, or `beyond` for what is not in the relation.
+    /// Makes `beyond` of each doubtful square whose pair the reference distance rejects.
     #[inline(always)]
-    fn measure<S: Simd>(
-        &self,
-        simd: S,
-        queries: &[u32],
-        lists: &Lists,
-        places: &[Place],
-        squares: &mut [f64],
-    ) {
-        let (sure, beyond) = (f64x4::splat(simd, self.sure), f64x4::splat(simd, self.beyond));
+    fn settle_doubts<S: Simd>(&self, simd: S, queries: &[u32], lists: &Lists, squares: &mut [f64]) {
+        let is_doubtful = |square: f64| (self.sure < square) & (square < self.beyond);
+        if !squares.iter().fold(false, |any, &square| any | is_doubtful(square)) {
+            return;
+        }
+        let (sites, images) = (&self.sites.sites, self.images.as_ref());
         for (&query, (start, len)) in queries.iter().zip(lists.spans()) {
-            let (slots, squares) = (&lists.slots[start..], &mut squares[start..]);
-            let chunks = slots[..len.next_multiple_of(CHUNK)].as_chunks::<CHUNK>().0;
-            let (place, mut doubtful) = (&places[query as usize], sure.simd_gt(beyond));
-            for (&[a, b, c, d], out) in chunks.iter().zip(squares.as_chunks_mut::<CHUNK>().0) {
-                let others = [
-                    &places[a as usize],
-                    &places[b as usize],
-                    &places[c as usize],
-                    &places[d as usize],
-                ];
-                let square = four_squares(simd, place, others);
-                doubtful |= square.simd_gt(sure) & square.simd_lt(beyond);
-                square.min(beyond).store_slice(out);
-            }
-            squares[len..][..CHUNK].fill(self.beyond);
-            if doubtful.any_true() {
-                let (query, images) = (&self.sites.sites[query as usize], self.images.as_ref());
-                for (square, &slot) in squares[..len].iter_mut().zip(slots) {
-                    let target = &self.sites.sites[slot as usize];
-                    if *square > self.sure
-                        && !self.job.goal.admits(reference(simd, self.job, images, query, target))
-                    {
-                        *square = self.beyond;
-                    }
+            for (square, &slot) in squares[start..][..len].iter_mut().zip(&lists.slots[start..]) {
+                let (query, target) = (&sites[query as usize], &sites[slot as usize]);
+                if is_doubtful(*square)
+                    && !self.job.goal.admits(reference(simd, self.job, images, query, target))
+                {
+                    *square = self.beyond;
                 }
             }
         }
+    }
+}
+
+/// The squared distance of each listed pair, and `padding` after each list.
+#[inline(always)]
+fn measure<S: Simd>(
+    simd: S,
+    queries: &[u32],
+    lists: &Lists,
+    places: &[Place],
+    padding: f64,
+    squares: &mut [f64],
+) {
+    for (&query, (start, len)) in queries.iter().zip(lists.spans()) {
+        let chunks = lists.slots[start..][..len.next_multiple_of(CHUNK)].as_chunks::<CHUNK>().0;
+        let (place, squares) = (places[query as usize], &mut squares[start..]);
+        for (slots, out) in chunks.iter().zip(squares.as_chunks_mut::<CHUNK>().0) {
+            let other = |lane: usize| &places[slots[lane] as usize];
+            four_squares(simd, &place, [other(0), other(1), other(2), other(3)]).store_slice(out);
+        }
+        squares[len..][..CHUNK].fill(padding);
     }
 }
 

@@ -4,7 +4,10 @@
 //! that is within reach of a tile of queries lies in one stretch of each of nine pencils. Only
 //! the sorted keys are kept, so empty space costs nothing.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use rayon::prelude::*;
 
@@ -46,6 +49,8 @@ impl Site {
 
 /// Where a site lies, in the order of shifts, from the one image of its row that is in the cell.
 pub use std::cmp::Ordering as Side;
+
+type Found = (Site, Side);
 
 /// A site's bin on each axis, from the slowest, and then its place in order of row and shift.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,20 +106,7 @@ impl Sites {
         let others = if is_shared { 0 } else { queries.map_or(job.queries.len(), <[u32]>::len) };
         let most = most.min(u32::MAX as usize - 1).checked_sub(others)?;
 
-        let (mut found, mut row_starts) =
-            (Vec::with_capacity(most.min(2 * job.targets.len())), vec![0]);
-        let margins = lattice.margins(reach);
-        if margins.iter().map(|margin| 2.0 * margin).product::<f64>() > most as f64 {
-            return None;
-        }
-        for (row, point) in (0..).zip(job.targets.rows()) {
-            let visit = |shift, side| found.push((Site { row, shift }, side));
-            lattice.for_each_near_cell(padded(point), margins, visit);
-            row_starts.push(found.len() as u32);
-            if found.len() > most {
-                return None;
-            }
-        }
+        let (mut found, row_starts) = near_cell(job.targets, &lattice, reach, most)?;
         let targets = found.len();
         found.extend((0..others).map(|at| {
             let row = queries.map_or(at as u32, |queries| queries[at]);
@@ -217,6 +209,38 @@ impl Sites {
             };
         count_below(Key::new(first, 0), hint.start)..count_below(Key::new(last, u32::MAX), hint.end)
     }
+}
+
+/// The images of a set that are within `reach` of the cell, in order of row and shift, and where
+/// each row starts among them. None if there are more than `most`.
+fn near_cell<F: Real>(
+    set: &Points<F>,
+    lattice: &Lattice,
+    reach: f64,
+    most: usize,
+) -> Option<(Vec<Found>, Vec<u32>)> {
+    let (margins, total) = (lattice.margins(reach), AtomicUsize::new(0));
+    if margins.iter().map(|margin| 2.0 * margin).product::<f64>() > most as f64 {
+        return None;
+    }
+    let part = |first: usize| {
+        let (mut found, mut counted) = (Vec::with_capacity(SITES_PER_TASK), 0);
+        for row in first..set.len().min(first + SITES_PER_TASK) {
+            let visit = |shift, side| found.push((Site { row: row as u32, shift }, side));
+            lattice.for_each_near_cell(padded(set.row(row)), margins, visit);
+            if found.len() - counted > SITES_PER_TASK {
+                let new = found.len() - std::mem::replace(&mut counted, found.len());
+                (total.fetch_add(new, Relaxed) <= most).then_some(())?;
+            }
+        }
+        Some(found)
+    };
+    let parts: Option<Vec<_>> =
+        (0..set.len()).into_par_iter().step_by(SITES_PER_TASK).map(part).collect();
+    let found = Some(parts?.concat()).filter(|found| found.len() <= most)?;
+    let mut row_starts = vec![0; set.len() + 1];
+    (1..).zip(&found).for_each(|(end, (site, _))| row_starts[site.row as usize + 1] = end);
+    Some((found, row_starts))
 }
 
 /// Bins such that points within reach differ by at most one pencil on each side, and by at most
