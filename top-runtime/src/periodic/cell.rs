@@ -38,7 +38,7 @@ impl Cell {
         check_dim(dim)?;
         require!(
             vectors.len().is_multiple_of(dim) && vectors.len() <= dim * dim,
-            "a cell in {dim} dimensions has at most {dim} lattice vectors, of {dim} coordinates each"
+            "a cell needs a row for each lattice vector, and no more rows than its {dim} axes"
         );
         let values = std::array::from_fn(|at| vectors.get(at).copied().unwrap_or_default());
         let cell = Self { values, dim };

@@ -91,7 +91,11 @@ impl<'a, F: Real> Images<'a, F> {
     pub fn recover(&self, query: usize, targets: &[u32], distances: &[F], shifts: &mut Vec<Shift>) {
         if distances.iter().all(|distance| distance.to_f64() < self.unambiguous) {
             let nearest = |&target: &u32| {
-                let [a, b, c] = self.lattice.fractions(self.gap(query, target as usize));
+                let gap = self.gap(query, target as usize);
+                if dot(gap, gap) < self.unambiguous * self.unambiguous {
+                    return UNSHIFTED;
+                }
+                let [a, b, c] = self.lattice.fractions(gap);
                 [floor(a + 0.5), floor(b + 0.5), floor(c + 0.5)]
             };
             return shifts.extend(targets.iter().map(nearest));
@@ -123,8 +127,9 @@ impl<'a, F: Real> Images<'a, F> {
         shifts.clear();
         self.recover(query, targets, distances, shifts);
         for (&target, &shift) in targets.iter().zip(&*shifts) {
-            deltas
-                .extend(self.delta(query, target as usize, shift).into_iter().take(self.job.dim()));
+            // A copy of fixed size needs no call.
+            deltas.extend_from_slice(&self.delta(query, target as usize, shift));
+            deltas.truncate(deltas.len() - (3 - self.job.dim()));
         }
     }
 }

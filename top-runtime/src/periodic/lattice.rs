@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::{
-    Keep, Result,
+    Error, Keep, Result,
     error::require,
     vector::{Vector, cross, dot, length, minus, plus, scaled},
 };
@@ -72,10 +72,8 @@ impl Lattice {
                 );
             }
             _ => {
-                require!(
-                    false,
-                    "images have no end, so only `closest` and `within` can be periodic"
-                );
+                let cause = "images have no end, so only `closest` and `within` can be periodic";
+                return Err(Error::Invalid(cause.into()));
             }
         }
         require!(

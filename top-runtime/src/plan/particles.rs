@@ -1,4 +1,4 @@
-//! When Verlet lists serve: in every periodic space, and for short radii among moving points.
+//! When Verlet lists serve: in every periodic space, and for short radii within a moving set.
 
 use super::{Category, Definition, Plan, Policy, Shape, configure::configure, sample::Sample};
 use crate::{Bytes, Keep, tuning::LONGEST_LIST};
@@ -9,7 +9,8 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
     let serves = shape.periodic || matches!(shape.keep, Keep::Within { .. }) && shape.dim <= 3;
     let lists = serves.then(|| configure(Verlet, category, shape))?;
     let fits = lists.memory <= shape.budget;
-    let both_move = matches!(category, Category::BothMove | Category::SelfMoves);
+    // Only a set against itself halves its sums, which is where lists beat a fresh hierarchy.
+    let are_particles = category == Category::SelfMoves;
     let are_short = |sample: &dyn Sample| sample.pairs() <= LONGEST_LIST * shape.queries as f64;
     let (reason, rival) = match shape.policy {
         Policy::Forced(Verlet) => ("it was forced".into(), None),
@@ -28,8 +29,8 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
                 ..configure(Dense, category, shape)
             });
         }
-        Policy::Auto if both_move && fits && sample.is_some_and(are_short) => (
-            "both sets move, and a query has few targets within the radius".into(),
+        Policy::Auto if are_particles && fits && sample.is_some_and(are_short) => (
+            "the set moves against itself, and a point has few others within the radius".into(),
             Some((Hierarchy, "it would be built anew for every search".into())),
         ),
         _ => return None,

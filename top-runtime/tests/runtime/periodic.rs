@@ -173,7 +173,7 @@ fn a_huge_cell_costs_no_more_than_its_atoms() {
         let count = |space: &Space| Relation::new(&droplet, &droplet, space, keep)?.pairs();
         let (pairs, report) = under(Policy::Auto, || count(&Euclidean.periodic(&cell)).unwrap());
         assert_eq!(pairs.target(), count(&Euclidean).unwrap().target());
-        assert!(report.relations[0].work.landmark_distances < 1000 * 20_000);
+        assert!(report.relations[0].work.distances < 1000 * 20_000);
     }
 }
 

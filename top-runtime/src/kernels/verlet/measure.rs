@@ -89,7 +89,10 @@ pub fn measure<F: Real>(
     let tasks = (0..sites.tiles.len()).into_par_iter().fold(Task::default, measure_tile);
     let finish = |(lister, mut batch, _, distances): Task<F>| {
         batch.flush(round.sink);
-        Work { distances, landmark_distances: lister.distances, ..Work::default() }
+        match is_skinless {
+            true => Work { distances: distances + lister.distances, ..Work::default() },
+            false => Work { distances, landmark_distances: lister.distances, ..Work::default() },
+        }
     };
     tasks.map(finish).sum()
 }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use crate::{
     KIB, MIB, Points, Report, Shape, Work,
     euclidean::slack,
-    periodic::{Images, Lattice, in_rounds, scan_every_image},
+    periodic::{Images, Lattice, Round, in_rounds, scan_every_image},
     points::longest_move,
     search::{Job, Radial, Searcher, Sink},
     simd::Real,
@@ -65,6 +65,28 @@ struct Neighborhood<F: Real> {
 impl<F: Real> Verlet<F> {
     pub fn new(bytes: usize) -> Self {
         Self { bytes, kept: None, accumulators: Accumulators::default() }
+    }
+
+    /// One round, unless its sites do not fit, or would hold images that no query can want.
+    fn search_lists(
+        &mut self,
+        job: &Job<F>,
+        round: &Round<F>,
+        images: Option<&Images<F>>,
+    ) -> Option<Work> {
+        if job.goal.k.is_some() {
+            let radius = round.radius.to_f64();
+            images.filter(|images| radius <= images.horizon())?;
+            return Some(measure(job, round, &self.sites(job, round.queries, radius)?, None, true));
+        }
+        let Some(kept) = self.refresh(job) else {
+            let note = "the periodic images did not fit in memory, so every pair was tried";
+            Report::record(|report| report.note(note));
+            return None;
+        };
+        let listing = kept.store_lists(Kind::Full);
+        let lists = kept.lists[Kind::Full as usize].as_deref();
+        Some(listing + measure(job, round, &kept.sites, lists, kept.skin == 0.0))
     }
 
     /// Brings the kept sites up to date. There are none if they do not fit.
@@ -173,24 +195,10 @@ impl<F: Real> Searcher<F> for Verlet<F> {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
         let images = Images::of(job);
         in_rounds(job, sink, |round| {
-            let radius = round.radius.to_f64();
-            if job.goal.k.is_none() {
-                if let Some(kept) = self.refresh(job) {
-                    let work = kept.store_lists(Kind::Full);
-                    let lists = kept.lists[Kind::Full as usize].as_deref();
-                    return work + measure(job, round, &kept.sites, lists, kept.skin == 0.0);
-                }
-            } else if images.as_ref().is_some_and(|images| radius > images.horizon()) {
-                // Sites would hold images that no query can want.
-            } else if let Some(sites) = self.sites(job, round.queries, radius) {
-                return measure(job, round, &sites, None, true);
-            }
-            if job.goal.k.is_none() {
-                let note = "the periodic images did not fit in memory, so every pair was tried";
-                Report::record(|report| report.note(note));
-            }
-            let images = images.as_ref().expect("only images can outgrow the plan's memory");
-            scan_every_image(job, images, round, false)
+            self.search_lists(job, round, images.as_ref()).unwrap_or_else(|| {
+                let images = images.as_ref().expect("only images can outgrow the plan's memory");
+                scan_every_image(job, images, round, false)
+            })
         })
     }
 
