@@ -10,15 +10,23 @@ pub fn map<'a, const N: usize>(
     inputs: [Array<'a>; N],
     formula: impl Fn([f64; N]) -> f64 + Send + Sync + 'a,
 ) -> Result<Array<'a>> {
+    /// As arguments, the slices are known to be apart and equally long, so the loop is vectorized.
+    #[inline(always)]
+    fn each<const N: usize>(
+        inputs: &[Cow<[f64]>],
+        formula: &impl Fn([f64; N]) -> f64,
+        out: &mut [f64],
+    ) {
+        let (len, mut slices) = (out.len(), [&[][..]; N]);
+        slices.iter_mut().zip(&inputs[..N]).for_each(|(slice, input)| *slice = &input[..len]);
+        for at in 0..len {
+            out[at] = formula(std::array::from_fn(|input| slices[input][at]));
+        }
+    }
     map_blocks(inputs.into(), move |inputs, out| {
-        let inputs: [&[f64]; N] = std::array::from_fn(|input| &inputs[input][..out.len()]);
         vectorized(
             #[inline(always)]
-            || {
-                for (at, out) in out.iter_mut().enumerate() {
-                    *out = formula(std::array::from_fn(|input| inputs[input][at]));
-                }
-            },
+            || each(inputs, &formula, out),
         );
     })
 }

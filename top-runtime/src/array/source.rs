@@ -27,10 +27,12 @@ pub trait Element: Copy + Default + Send + Sync + 'static {
 impl<F: Float> Element for F {
     const RANGE: &'static str = "a number";
 
+    #[inline]
     fn to_number(self) -> f64 {
         self.to_f64()
     }
 
+    #[inline]
     fn from_number(number: f64) -> Option<Self> {
         (!number.is_nan()).then(|| F::from_f64(number))
     }
@@ -39,10 +41,12 @@ impl<F: Float> Element for F {
 impl Element for i64 {
     const RANGE: &'static str = "an int, whose size is below 2^53";
 
+    #[inline]
     fn to_number(self) -> f64 {
         self as f64
     }
 
+    #[inline]
     fn from_number(number: f64) -> Option<Self> {
         (number.abs() <= LARGEST_INT).then_some(number as i64)
     }
@@ -51,10 +55,12 @@ impl Element for i64 {
 impl Element for bool {
     const RANGE: &'static str = "a bool";
 
+    #[inline]
     fn to_number(self) -> f64 {
         self.into()
     }
 
+    #[inline]
     fn from_number(number: f64) -> Option<Self> {
         Some(number != 0.0)
     }

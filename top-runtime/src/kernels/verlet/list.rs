@@ -120,13 +120,15 @@ impl Lister {
         self.place_candidates(&frame, tile);
         let (mut counts, mut doubts, limit) = ([0; TILE], 0, frame.limit());
         dispatch!(simd => for (count, &query) in counts.iter_mut().zip(sites.tile(tile)) {
-            let (query, mut near, mut surely) = (frame.place(query), 0, 0);
+            let (zero, one) = (u32x8::splat(simd, 0), u32x8::splat(simd, 1));
+            let (query, mut near, mut surely) = (frame.place(query), zero, zero);
             for group in &self.groups {
                 let squares = group.squares(simd, query);
-                near += squares.simd_le(limit).to_bitmask().count_ones();
-                surely += squares.simd_le(sure).to_bitmask().count_ones();
+                near += squares.simd_le(limit).select(one, zero);
+                surely += squares.simd_le(sure).select(one, zero);
             }
-            (*count, doubts) = (near, doubts + near - surely);
+            *count = near.reduce_sum();
+            doubts += *count - surely.reduce_sum();
         });
         (doubts == 0).then_some(counts)
     }

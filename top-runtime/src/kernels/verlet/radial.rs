@@ -191,15 +191,21 @@ impl<F: Real> Step<'_, F> {
     /// Makes `beyond` of each doubtful square whose pair the reference distance rejects.
     #[inline(always)]
     fn settle_doubts<S: Simd>(&self, simd: S, queries: &[u32], lists: &Lists, squares: &mut [f64]) {
-        let is_doubtful = |square: f64| (self.sure < square) & (square < self.beyond);
-        if !squares.iter().fold(false, |any, &square| any | is_doubtful(square)) {
+        let (sure, beyond) = (f64x4::splat(simd, self.sure), f64x4::splat(simd, self.beyond));
+        let mut doubts = sure.simd_gt(beyond);
+        for squares in squares.chunks_exact(CHUNK) {
+            let squares = f64x4::from_slice(simd, squares);
+            doubts |= squares.simd_gt(sure) & squares.simd_lt(beyond);
+        }
+        if !doubts.any_true() {
             return;
         }
         let (sites, images) = (&self.sites.sites, self.images.as_ref());
         for (&query, (start, len)) in queries.iter().zip(lists.spans()) {
             for (square, &slot) in squares[start..][..len].iter_mut().zip(&lists.slots[start..]) {
                 let (query, target) = (&sites[query as usize], &sites[slot as usize]);
-                if is_doubtful(*square)
+                if self.sure < *square
+                    && *square < self.beyond
                     && !self.job.goal.admits(reference(simd, self.job, images, query, target))
                 {
                     *square = self.beyond;
