@@ -17,7 +17,7 @@ use crate::{Error, Float, Result, error::require};
 pub struct Stamp(u64);
 
 impl Stamp {
-    fn fresh() -> Self {
+    pub(crate) fn fresh() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Relaxed))
     }

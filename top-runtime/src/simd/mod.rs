@@ -61,9 +61,15 @@ pub fn instruction_set() -> Result<&'static str> {
 /// Runs `$body` compiled for the instruction set in use, with its token as `$simd`.
 ///
 /// SSE4.2 has no fused multiply-add and gains nothing on SSE2, so it gets no copy of the kernels.
+/// `--cfg avx2_only` leaves one copy, for quick builds while working on them.
 macro_rules! dispatch {
     ($simd:ident => $body:expr) => {{
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(avx2_only)]
+        {
+            let $simd = $crate::simd::level().as_avx2().expect("this build needs AVX2");
+            fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+        }
+        #[cfg(all(target_arch = "x86_64", not(avx2_only)))]
         {
             use fearless_simd::{Level, Simd};
             match $crate::simd::level() {

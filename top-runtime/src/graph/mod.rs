@@ -1,0 +1,1 @@
+//! Directed graphs, and the lengths of their shortest paths.

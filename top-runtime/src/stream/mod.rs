@@ -1,0 +1,1 @@
+//! k-median over a stream: coresets, their certificate, and the solver.
