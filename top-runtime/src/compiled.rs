@@ -4,21 +4,26 @@
 //! kernels here, so users' crates build quickly, and debug builds run optimized kernels.
 
 use crate::{
-    Float, Points, Result, Totals, Transform,
+    Float, PointMetric, Points, Result, Totals, Transform, Where,
     points::Magnitudes,
     prepared::{self, Targets},
-    search::{Engine, Solver},
+    search::{Engine, Measure, Solver},
     seeds,
     simd::{self, Real},
     sums::Terms,
 };
 
 type Preparing<F> = fn(Points<F>) -> Result<Box<dyn Targets<F>>>;
+type Measured<'a, F> = Box<dyn Measure<F> + 'a>;
+type Measuring<F> =
+    for<'a> fn(&'a PointMetric, &'a Points<'a, F>, &'a Points<'a, F>) -> Result<Measured<'a, F>>;
 type Seeding<F> = fn(&Points<F>, usize, u64, Option<&[f64]>) -> Result<Vec<F>>;
 
 /// The entry points for one float type.
 pub struct Compiled<F: Float> {
     pub(crate) solver: fn() -> Box<dyn Solver<F>>,
+    pub(crate) measure: Measuring<F>,
+    pub(crate) filtered: for<'a> fn(Measured<'a, F>, &'a Where<'a>) -> Measured<'a, F>,
     pub(crate) magnitudes: fn(&[F]) -> Magnitudes,
     pub(crate) longest_move: fn(&[F], &[F], usize) -> f64,
     pub(crate) transform: fn(&Transform, &[F]) -> Vec<F>,
@@ -34,6 +39,8 @@ impl<F: Float> Compiled<F> {
     {
         Self {
             solver: || Box::new(Engine::<F>::default()),
+            measure: crate::metric::measure,
+            filtered: crate::search::filtered,
             magnitudes: simd::magnitudes,
             longest_move: crate::points::longest_move,
             transform: Transform::apply_to_rows,

@@ -72,17 +72,23 @@ impl<F: Real> Outward<F> {
 /// The reference distance.
 #[inline(always)]
 pub fn distance<S: Simd, F: Real>(simd: S, a: &[F], b: &[F]) -> F {
+    square(simd, a, b).sqrt()
+}
+
+/// What the reference distance is the root of.
+#[inline(always)]
+pub fn square<S: Simd, F: Real>(simd: S, a: &[F], b: &[F]) -> F {
     if a.len() > NARROW {
         return simd.vectorize(
             #[inline(always)]
-            || wide_square(simd, a, b).sqrt(),
+            || wide_square(simd, a, b),
         );
     }
     let mut sum = F::ZERO;
     for (&a, &b) in a.iter().zip(b) {
         sum = (a - b).mul_add(a - b, sum);
     }
-    sum.sqrt()
+    sum
 }
 
 #[inline(always)]

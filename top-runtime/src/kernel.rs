@@ -30,12 +30,13 @@ impl Kernel {
 
     /// Makes `relation` search through this kernel. `pick` is called at the first search, and again
     /// if the problem changes shape.
-    pub fn search<'a, F: Float>(
+    pub fn search<'a, F: Float, B>(
         &self,
-        relation: Relation<'a, F>,
+        mut relation: Relation<'a, F, B>,
         pick: fn(&Problem) -> Result<Plan>,
-    ) -> Relation<'a, F> {
-        Relation { kernel: self.clone(), pick, ..relation }
+    ) -> Relation<'a, F, B> {
+        (relation.kernel, relation.pick) = (self.clone(), pick);
+        relation
     }
 
     pub(crate) fn name(&self) -> &str {

@@ -15,12 +15,15 @@ mod buffer;
 mod compiled;
 mod error;
 mod euclidean;
+mod filter;
 mod float;
 pub mod graph;
 mod index;
+mod items;
 mod kernel;
 mod kernels;
 mod memory;
+mod metric;
 mod options;
 mod pairs;
 mod periodic;
@@ -34,9 +37,11 @@ mod rigid;
 pub mod route;
 mod search;
 mod seeds;
+mod set;
 mod simd;
 mod space;
 pub mod stream;
+mod strings;
 mod sums;
 mod tile;
 mod tuning;
@@ -45,9 +50,16 @@ mod vector;
 
 pub use buffer::take_mapped_peak;
 pub use error::{Error, Result};
+pub use filter::{Filtered, Where};
 pub use float::Float;
+pub use items::Items;
 pub use kernel::Kernel;
 pub use memory::{Bytes, GIB, KIB, MIB};
+pub use metric::{
+    Chebyshev, Cosine, Counterexample, Custom, EditDistance, Euclidean, Formula, Hamming,
+    Haversine, Jaccard, Kind, Levenshtein, Manhattan, Metric, Norms, PointMetric, SquaredEuclidean,
+    find_counterexample, minkowski,
+};
 pub use options::Options;
 pub use pairs::{PairBlock, Pairs};
 pub use periodic::Cell;
@@ -55,13 +67,16 @@ pub use plan::{Category, Definition, Landmarks, Plan, Policy, Problem, Shape, pi
 pub use points::{Points, Stamp};
 pub use prepared::{Neighbor, Prepared};
 pub use relation::{
-    Keep, Relation, beyond, closest, closest_within, farthest, lower_bound, upper_bound, within,
+    AnyRelation, Between, Keep, Relation, Sets, beyond, closest, closest_within, farthest,
+    lower_bound, upper_bound, within,
 };
 pub use report::{LoopReport, RelationReport, Report, Work};
 pub use rigid::{Transform, normals};
 pub use seeds::kmeans_seeds;
+pub use set::Set;
 pub use simd::instruction_set;
-pub use space::{Euclidean, Space};
+pub use space::{Distance, Space};
+pub use strings::Strings;
 pub use sums::Totals;
 pub use top_macros::{include_top, top_problem};
 

@@ -132,6 +132,23 @@ impl<F: Float> Pairs<F> {
         }
     }
 
+    /// The same pairs with the sets in each other's places.
+    pub(crate) fn transposed(&self, targets: usize) -> Self {
+        let mut counts = vec![0; targets];
+        self.target.iter().for_each(|&target| counts[target as usize] += 1);
+        let layout = Layout::of_counts(&counts);
+        let mut next: Vec<_> = (0..targets).map(|target| layout.start(target)).collect();
+        let (mut rows, mut distances) = (Buffer::zeroed(self.len()), Buffer::zeroed(self.len()));
+        for ((&query, &target), &distance) in
+            self.query().iter().zip(self.target()).zip(self.distance())
+        {
+            let at = &mut next[target as usize];
+            (rows[*at], distances[*at]) = (query, distance);
+            *at += 1;
+        }
+        Self::new(layout, rows, distances)
+    }
+
     /// Each pair's target row.
     pub fn target(&self) -> &[u32] {
         &self.target

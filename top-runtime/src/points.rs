@@ -21,6 +21,10 @@ impl Stamp {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Relaxed))
     }
+
+    pub(crate) fn bits(self) -> u64 {
+        self.0
+    }
 }
 
 /// The range of some numbers' absolute values.

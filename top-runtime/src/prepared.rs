@@ -3,12 +3,13 @@
 use std::{ops::Range, sync::Mutex};
 
 use crate::{
-    Category, Definition, Error, Float, Keep, Options, Points, Problem, Result, Shape,
+    Category, Definition, Error, Float, Keep, Options, Points, Result, Shape,
     error::require,
     euclidean::distance,
     index::fanout::Fanout,
     kernels::TwinIndex,
-    memory, pick_landmark_def,
+    memory,
+    plan::among_points,
     search::{Best, Goal, Job, check_coordinates, check_point, check_underflow},
     simd::{Real, dispatch},
     twins::Frame,
@@ -160,17 +161,18 @@ impl<F: Real> Runs<F> {
         let keep = Keep::Closest { k: 8, within: f64::INFINITY };
         let job = Job { goal: Goal::new(keep, set.len()), ..Job::labelling(&set, &set) };
         let shape = Shape {
+            queries: set.len(),
+            targets: set.len(),
+            dim: self.dim,
+            self_join: true,
             budget: memory::result_limit(),
             policy: Options::current().policy,
-            ..Shape::of(&job, keep)
+            ..Shape::new::<F>(keep)
         };
-        let index =
-            match pick_landmark_def(Category::Fixed, &Problem { shape, sample: Some(&job) })?
-                .definition
-            {
-                Definition::Twins => Index::Twins(TwinIndex::new(Frame::new(&[&set]), &set)),
-                _ => Index::Boxes(Fanout::new(&set, rows.start as u32)),
-            };
+        let index = match among_points(Category::Fixed, &shape, Some(&job))?.definition {
+            Definition::Twins => Index::Twins(TwinIndex::new(Frame::new(&[&set]), &set)),
+            _ => Index::Boxes(Fanout::new(&set, rows.start as u32)),
+        };
         self.runs.push((rows, index));
         Ok(())
     }

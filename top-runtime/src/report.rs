@@ -53,6 +53,8 @@ pub struct Work {
     pub twin_distances: u64,
     /// In the Lloyd rounds that find the paper's landmarks.
     pub setup_distances: u64,
+    /// Not distances, but the nodes of a graph that searches settled.
+    pub vertices: u64,
 }
 
 impl AddAssign for Work {
@@ -61,6 +63,7 @@ impl AddAssign for Work {
         self.landmark_distances += other.landmark_distances;
         self.twin_distances += other.twin_distances;
         self.setup_distances += other.setup_distances;
+        self.vertices += other.vertices;
     }
 }
 

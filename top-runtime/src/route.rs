@@ -9,9 +9,9 @@ use crate::{Float, Kernel, Relation, Result, kernel::Pick};
 #[derive(Debug)]
 pub struct Call<T>(pub T);
 
-impl<'a, F: Float> Call<Result<Relation<'a, F>>> {
+impl<'a, F: Float, B> Call<Result<Relation<'a, F, B>>> {
     /// Makes the relation search through `kernel`, with the plan that `pick` chooses.
-    pub fn through(self, kernel: &Kernel, pick: Pick) -> Result<Relation<'a, F>> {
+    pub fn through(self, kernel: &Kernel, pick: Pick) -> Result<Relation<'a, F, B>> {
         self.0.map(|relation| kernel.search(relation, pick))
     }
 }

@@ -18,6 +18,19 @@ pub const SPARSE_QUERIES: usize = 64;
 /// A node with at most this many targets is scanned rather than cut. No unit is larger.
 pub const SCANNED_WHOLE: usize = 16;
 
+/// Under other norms than the Euclidean, boxes serve from this many queries and targets, and up to
+/// this many dimensions.
+pub const NORM_BOXES_FROM: usize = 64;
+pub const NORM_BOXES_MAX_DIM: usize = 128;
+/// Bit slices serve from this many queries.
+pub const SLICES_FROM: usize = 12;
+/// The pivots that a search starts with and may double to, and the queries that judge a doubling.
+pub const FIRST_PIVOTS: usize = 4;
+pub const MOST_PIVOTS: usize = 64;
+pub const PIVOT_TRIALS: usize = 8;
+/// From this many pairs a point, components are found between boxes rather than from the pairs.
+pub const LINKAGE_FROM_PAIRS: usize = 100;
+
 /// How far ahead of their use scattered rows are fetched.
 pub const PREFETCHED_BYTES: usize = 1024;
 

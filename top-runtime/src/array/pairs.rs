@@ -7,7 +7,7 @@ use super::source::gather_rows;
 use super::store::require_room;
 use super::{Array, Block, Extent, Reduced, Reduction, Rows, Shape, Source, map};
 use crate::{
-    Error, Float, Kernel, PairBlock, Pairs, Points, Relation, Result, Totals, error::require,
+    Error, Float, PairBlock, Pairs, Points, Relation, Result, Sets, Totals, error::require,
 };
 
 /// The groups of a reduction over pairs.
@@ -48,12 +48,20 @@ impl<'a> Array<'a> {
     }
 
     /// The [delta](Relation::deltas) of each of the `pairs` of `relation`.
-    pub fn deltas<F: Float>(name: &str, pairs: &Pairs<F>, relation: Relation<F>) -> Result<Self> {
+    pub fn deltas<F: Float>(
+        name: &str,
+        pairs: &Pairs<F>,
+        relation: Relation<F, impl Sets<F>>,
+    ) -> Result<Self> {
         Ok(Self::computed(Shape::of_pair_points(name, pairs, &relation)?, relation.deltas()?))
     }
 
     /// The [shift](Relation::shifts) of each, with as many coordinates as a point.
-    pub fn shifts<F: Float>(name: &str, pairs: &Pairs<F>, relation: Relation<F>) -> Result<Self> {
+    pub fn shifts<F: Float>(
+        name: &str,
+        pairs: &Pairs<F>,
+        relation: Relation<F, impl Sets<F>>,
+    ) -> Result<Self> {
         let shape = Shape::of_pair_points(name, pairs, &relation)?;
         let row = |shift: [i32; 3]| shift.into_iter().chain(repeat(0)).take(shape.width());
         let values = relation.shifts()?.into_iter().flat_map(row).map(f64::from).collect();
@@ -124,10 +132,10 @@ impl Shape {
     fn of_pair_points<F: Float>(
         name: &str,
         pairs: &Pairs<F>,
-        relation: &Relation<F>,
+        relation: &Relation<F, impl Sets<F>>,
     ) -> Result<Self> {
         require!(*pairs == *relation.pairs()?, "`{name}` is not the pairs of this relation");
-        let dim = relation.queries.dim();
+        let dim = relation.dim()?;
         require_room::<f64>(pairs.len(), 2 * dim)?;
         Ok(Self { dim: Some(dim), ..Self::of_pairs(name, pairs) })
     }
@@ -143,13 +151,13 @@ pub fn reduce_by_target<F: Float>(
     reduction: Reduction,
     values: &Points<F>,
     weights: Option<Array>,
-    relation: Relation<F>,
+    relation: Relation<F, impl Sets<F>>,
 ) -> Result<Reduced> {
-    let queries = Shape::new("the query set", Extent::Rows(relation.queries.len()), None);
+    let queries = Shape::new("the query set", Extent::Rows(relation.sizes[0]), None);
     weights.iter().try_for_each(|weights| weights.shape.require_rows_of(&queries))?;
     let weights = weights.map(Array::into_column::<f64>).transpose()?;
     let shape =
-        Shape::of_groups(relation.kernel.name(), Some(relation.targets.len()), Some(values.dim()))?;
+        Shape::of_groups(relation.kernel.name(), Some(relation.sizes[1]), Some(values.dim()))?;
     Reduced::of_totals(reduction, shape, &relation.totals_by_target(values, weights.as_deref())?)
 }
 
@@ -158,11 +166,12 @@ pub fn reduce_pairs<F: Float>(
     reduction: Reduction,
     values: Array,
     weights: Option<Array>,
-    relation: Relation<F>,
+    relation: Relation<F, impl Sets<F>>,
     per: Per,
 ) -> Result<Reduced> {
-    let sums = PairSums::new(relation, per);
-    let groups = (per != Per::Relation).then(|| sums.relation.queries.len());
+    let sums = PairSums { relation, per };
+    let groups =
+        (per != Per::Relation).then(|| sums.relation.sizes[usize::from(per == Per::Target)]);
     let dim = values.shape.dim.filter(|_| reduction != Reduction::Count);
     let shape = Shape::of_groups(sums.relation.kernel.name(), groups, dim)?;
     let width = shape.width();
@@ -210,27 +219,18 @@ fn means(totals: &[f64], width: usize) -> (Vec<f64>, Vec<usize>) {
     (means.collect(), empty.map(|(group, _)| group).collect())
 }
 
-/// Sums over the pairs of a relation whose queries are the groups.
-struct PairSums<'a, F: Float> {
-    relation: Relation<'a, F>,
+/// Sums over the pairs of a relation, in groups.
+struct PairSums<'a, F: Float, B> {
+    relation: Relation<'a, F, B>,
     per: Per,
 }
 
-impl<'a, F: Float> PairSums<'a, F> {
-    /// Groups of targets are the groups of queries once the sets trade places. That gives the same
-    /// pairs, because a fused relation is `within` or `beyond`, and the distance is symmetric.
-    fn new(mut relation: Relation<'a, F>, per: Per) -> Self {
-        if per == Per::Target {
-            std::mem::swap(&mut relation.queries, &mut relation.targets);
-            relation.kernel = Kernel::new(relation.kernel.name());
-        }
-        Self { relation, per }
-    }
-
+impl<F: Float, B: Sets<F>> PairSums<'_, F, B> {
     fn counts(&self) -> Result<Vec<f64>> {
         Ok(match self.per {
             Per::Relation => vec![self.relation.count()? as f64],
-            _ => self.relation.count_by_query()?.into_iter().map(f64::from).collect(),
+            Per::Target => self.relation.count_by_target()?.into_iter().map(f64::from).collect(),
+            Per::Query => self.relation.count_by_query()?.into_iter().map(f64::from).collect(),
         })
     }
 
@@ -240,7 +240,7 @@ impl<'a, F: Float> PairSums<'a, F> {
         require!(terms.iter().all(is_streamed), "`reduce_pairs` needs values over streamed pairs");
         let width = terms.iter().map(|term| term.shape.width()).sum();
         let failure = OnceLock::new();
-        let sums = self.relation.sum_by_query(width, |passed, out| {
+        let term = |passed: &PairBlock, out: &mut [f64]| {
             let mut pairs = *passed;
             let opposite: Vec<_>;
             if self.per == Per::Target {
@@ -252,7 +252,11 @@ impl<'a, F: Float> PairSums<'a, F> {
             if let Err(error) = fill_by_coordinate(terms, block, out) {
                 failure.get_or_init(|| error);
             }
-        })?;
+        };
+        let sums = match self.per {
+            Per::Target => self.relation.sum_swapped(width, term)?,
+            _ => self.relation.sum_by_query(width, term)?,
+        };
         match (failure.into_inner(), self.per) {
             (Some(error), _) => Err(error),
             (None, Per::Relation) => Ok(Totals::of(&sums, width, None, 1, None)?.sums()),

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::source::gather_rows;
 use super::{Array, Block, Extent, Per, Reduced, Rows, Shape, Source};
-use crate::{Float, Relation, Result, Totals, error::require, search::Radial};
+use crate::{Float, Relation, Result, Sets, Totals, error::require, search::Radial};
 
 impl Array<'_> {
     /// The squared distance of each pair that passes through [`reduce_radial`] or [`reduce_deltas`].
@@ -27,8 +27,12 @@ impl Source for Squares {
 }
 
 /// [`Relation::sum_radial`] of streamed `terms`, over a set against itself.
-pub fn reduce_radial<F: Float>(terms: Array, relation: Relation<F>, per: Per) -> Result<Reduced> {
-    let groups = (per != Per::Relation).then(|| relation.queries.len());
+pub fn reduce_radial<F: Float>(
+    terms: Array,
+    relation: Relation<F, impl Sets<F>>,
+    per: Per,
+) -> Result<Reduced> {
+    let groups = (per != Per::Relation).then(|| relation.sizes[0]);
     let shape = Shape::of_groups(relation.kernel.name(), groups, None)?;
     let mut sums = sums(&terms, &relation, false)?;
     if per == Per::Relation {
@@ -38,13 +42,20 @@ pub fn reduce_radial<F: Float>(terms: Array, relation: Relation<F>, per: Per) ->
 }
 
 /// [`Relation::sum_deltas`] with streamed `factors`.
-pub fn reduce_deltas<F: Float>(factors: Array, relation: Relation<F>) -> Result<Reduced> {
-    let (queries, dim) = (relation.queries.len(), relation.queries.dim());
+pub fn reduce_deltas<F: Float>(
+    factors: Array,
+    relation: Relation<F, impl Sets<F>>,
+) -> Result<Reduced> {
+    let (queries, dim) = (relation.sizes[0], relation.dim()?);
     let shape = Shape::of_groups(relation.kernel.name(), Some(queries), Some(dim))?;
     Ok(Reduced::new(shape, sums(&factors, &relation, true)?, Vec::new()))
 }
 
-fn sums<F: Float>(factors: &Array, relation: &Relation<F>, times_delta: bool) -> Result<Vec<f64>> {
+fn sums<F: Float>(
+    factors: &Array,
+    relation: &Relation<F, impl Sets<F>>,
+    times_delta: bool,
+) -> Result<Vec<f64>> {
     require!(
         factors.shape.dim.is_none() && !matches!(factors.shape.extent, Extent::Rows(_)),
         "a radial sum needs a column over streamed squares"

@@ -7,10 +7,9 @@ use rayon::prelude::*;
 
 use crate::{
     Work,
-    euclidean::distance,
     search::{Batch, Best, Job, Searcher, Sink},
     simd::{MAX_LANES, Real, dispatch},
-    tile::{self, Rows, Tile, Walk},
+    tile::{self, Gauge, Rows, Squares, Tile, Walk},
     tuning::{DENSE_FEW_QUERIES, DENSE_SHARE_VALUES, DENSE_TILES_FROM},
 };
 
@@ -21,20 +20,29 @@ pub struct Dense;
 
 impl<F: Real> Searcher<F> for Dense {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
-        let (queries, targets) = (job.queries.len(), job.targets.len());
-        let share =
-            targets.div_ceil(rayon::current_num_threads()).max(DENSE_SHARE_VALUES / job.dim() + 1);
-        if queries <= DENSE_FEW_QUERIES && share < targets && job.goal.k.is_some() {
-            return share_out_targets(job, share, sink);
-        }
-        let size = tile::task_size(queries);
-        let starts = (0..queries).into_par_iter().step_by(size);
-        starts.map(|start| block(job, start..queries.min(start + size), 0..targets, sink)).sum()
+        dense_search(Squares, job, sink)
     }
 }
 
+pub fn dense_search<F: Real>(gauge: impl Gauge<F>, job: &Job<F>, sink: &Sink<F>) -> Work {
+    let (queries, targets) = (job.queries.len(), job.targets.len());
+    let share =
+        targets.div_ceil(rayon::current_num_threads()).max(DENSE_SHARE_VALUES / job.dim() + 1);
+    if queries <= DENSE_FEW_QUERIES && share < targets && job.goal.k.is_some() {
+        return share_out_targets(gauge, job, share, sink);
+    }
+    let size = tile::task_size(queries);
+    let starts = (0..queries).into_par_iter().step_by(size);
+    starts.map(|start| block(gauge, job, start..queries.min(start + size), 0..targets, sink)).sum()
+}
+
 /// Too few tiles would not keep the threads busy, so each takes `share` targets for all queries.
-fn share_out_targets<F: Real>(job: &Job<F>, share: usize, sink: &Sink<F>) -> Work {
+fn share_out_targets<F: Real>(
+    gauge: impl Gauge<F>,
+    job: &Job<F>,
+    share: usize,
+    sink: &Sink<F>,
+) -> Work {
     let (queries, targets) = (job.queries.len(), job.targets.len());
     let merged = Mutex::new((0..queries).map(|_| Best::new(job.goal)).collect::<Vec<_>>());
     let merge = |batch: &Batch<F>| {
@@ -46,8 +54,9 @@ fn share_out_targets<F: Real>(job: &Job<F>, share: usize, sink: &Sink<F>) -> Wor
         }
     };
     let starts = (0..targets).into_par_iter().step_by(share);
-    let work =
-        starts.map(|start| block(job, 0..queries, start..targets.min(start + share), &merge)).sum();
+    let work = starts
+        .map(|start| block(gauge, job, 0..queries, start..targets.min(start + share), &merge))
+        .sum();
     let mut batch = Batch::default();
     for (query, mut best) in (0..).zip(merged.into_inner().expect("merging does not panic")) {
         batch.push(query, best.sorted(), sink);
@@ -58,6 +67,7 @@ fn share_out_targets<F: Real>(job: &Job<F>, share: usize, sink: &Sink<F>) -> Wor
 
 /// Searches among some targets for some queries, on this thread.
 fn block<F: Real>(
+    gauge: impl Gauge<F>,
     job: &Job<F>,
     queries: Range<usize>,
     targets: Range<usize>,
@@ -70,7 +80,8 @@ fn block<F: Real>(
             queries.map(|row| row as u32),
         );
         let mut walk = Everything { values: job.targets.as_slice(), targets };
-        return tile::run(
+        return tile::run_by(
+            gauge,
             job,
             Rows { points, rows: &rows.collect::<Vec<_>>(), dim },
             MAX_LANES,
@@ -85,7 +96,7 @@ fn block<F: Real>(
         dispatch!(simd => for run in scattered_runs(targets.clone()) {
             for (row, target) in run.clone().zip(job.targets.as_slice()[run.start * dim..].chunks_exact(dim)) {
                 if !(job.distinct && row == query) {
-                    best.offer(row as u32, distance(simd, point, target));
+                    best.offer(row as u32, gauge.reference(simd, point, target));
                 }
             }
         });
@@ -110,9 +121,9 @@ struct Everything<'a, F> {
     targets: Range<usize>,
 }
 
-impl<F: Real> Walk<F> for Everything<'_, F> {
+impl<F: Real, G: Gauge<F>> Walk<F, G> for Everything<'_, F> {
     #[inline(always)]
-    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, _: usize) {
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F, G>, _: usize) {
         let (mut rows, dim) = ([0; RUN], tile.axes.len());
         for Range { start, end } in scattered_runs(self.targets.clone()) {
             rows.iter_mut().zip(start..end).for_each(|(to, row)| *to = row as u32);

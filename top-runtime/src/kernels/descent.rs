@@ -8,11 +8,10 @@ use rayon::prelude::*;
 
 use crate::{
     Work,
-    euclidean::box_squares,
     index::hierarchy::{EQUAL, Hierarchy, Node, Nodes},
     search::{Job, Searcher, Sink},
     simd::{Lanes, MAX_LANES, Real, load},
-    tile::{self, Rows, Tile, Walk},
+    tile::{self, Gauge, Rows, Squares, Tile, Walk},
     tuning::{SCANNED_WHOLE, SPARSE_QUERIES},
 };
 
@@ -40,12 +39,25 @@ impl<F: Real> Descent<F> {
 
 impl<F: Real> Searcher<F> for Descent<F> {
     fn search(&mut self, job: &Job<F>, sink: &Sink<F>) -> Work {
+        self.search_by(Squares, job, sink)
+    }
+}
+
+impl<F: Real> Descent<F> {
+    pub fn search_by(&mut self, gauge: impl Gauge<F>, job: &Job<F>, sink: &Sink<F>) -> Work {
         let (queries, targets) = self.prepare(job);
         let size = tile::task_size(queries.len());
         let starts = (0..queries.len()).into_par_iter().step_by(size).with_max_len(1);
         let task = |start: usize| {
             let home = job.is_self_join().then_some(start);
-            descend(job, queries.slice(start..queries.len().min(start + size)), home, targets, sink)
+            descend(
+                gauge,
+                job,
+                queries.slice(start..queries.len().min(start + size)),
+                home,
+                targets,
+                sink,
+            )
         };
         starts.map(task).sum()
     }
@@ -54,6 +66,7 @@ impl<F: Real> Searcher<F> for Descent<F> {
 /// Searches for some queries that are in tile order, on this thread. `home` is where they
 /// start among the targets, if they are some of them.
 pub fn descend<F: Real>(
+    gauge: impl Gauge<F>,
     job: &Job<F>,
     queries: Rows<F>,
     home: Option<usize>,
@@ -65,7 +78,7 @@ pub fn descend<F: Real>(
     let sparse = !job.goal.far && job.dim() <= 4 && job.targets.len() / SPARSE_QUERIES > reach;
     let home = home.filter(|_| !job.goal.far && job.goal.k.is_some());
     let mut walk = DepthFirst { targets, home, pending: Vec::new(), bounds: Vec::new() };
-    tile::run(job, queries, if sparse { 1 } else { MAX_LANES }, &mut walk, sink)
+    tile::run_by(gauge, job, queries, if sparse { 1 } else { MAX_LANES }, &mut walk, sink)
 }
 
 struct DepthFirst<'a, F> {
@@ -76,9 +89,9 @@ struct DepthFirst<'a, F> {
     bounds: Vec<[F; MAX_LANES]>,
 }
 
-impl<F: Real> Walk<F> for DepthFirst<'_, F> {
+impl<F: Real, G: Gauge<F>> Walk<F, G> for DepthFirst<'_, F> {
     #[inline(always)]
-    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, position: usize) {
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F, G>, position: usize) {
         let mut node = self.targets.root();
         // A tile's own node comes first, and the way there is known without measuring it.
         while let Some(home) = self.home
@@ -88,7 +101,7 @@ impl<F: Real> Walk<F> for DepthFirst<'_, F> {
             let ([left, right], boxes) = self.targets.sides(node);
             let at_right = home + position >= right.start as usize;
             let other = &boxes[if at_right { 0 } else { 2 * tile.axes.len() }..];
-            let [bounds] = box_squares::<S, F, 1>(tile.simd, &tile.axes, other, false);
+            let [bounds] = tile.gauge.boxes::<S, 1>(tile.simd, &tile.axes, other, false);
             tile.work.landmark_distances += tile.width() as u64;
             self.postpone::<S>(if at_right { left } else { right }, bounds);
             node = if at_right { right } else { left };
@@ -125,7 +138,11 @@ impl<F: Real> DepthFirst<'_, F> {
 
     /// The side to take next, if any is wanted. If both are, the other waits.
     #[inline(always)]
-    fn better_side<S: Simd>(&mut self, tile: &mut Tile<S, F>, node: Node) -> Option<Node> {
+    fn better_side<S: Simd>(
+        &mut self,
+        tile: &mut Tile<S, F, impl Gauge<F>>,
+        node: Node,
+    ) -> Option<Node> {
         let (sides, boxes) = self.targets.sides(node);
         let best = bounds(tile, boxes, tile.goal.far);
         let mut wanted = [tile.wants(best[0]), tile.wants(best[1])];
@@ -157,11 +174,11 @@ impl<F: Real> DepthFirst<'_, F> {
 /// The signed squares to the nearest or the `farthest` points of two boxes.
 #[inline(always)]
 fn bounds<S: Simd, F: Real>(
-    tile: &mut Tile<S, F>,
+    tile: &mut Tile<S, F, impl Gauge<F>>,
     boxes: &[F],
     farthest: bool,
 ) -> [Lanes<S, F>; 2] {
     tile.work.landmark_distances += 2 * tile.width() as u64;
-    let [left, right] = box_squares::<S, F, 2>(tile.simd, &tile.axes, boxes, farthest);
+    let [left, right] = tile.gauge.boxes::<S, 2>(tile.simd, &tile.axes, boxes, farthest);
     [tile.signed(left), tile.signed(right)]
 }

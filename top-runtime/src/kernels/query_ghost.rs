@@ -18,6 +18,7 @@ use crate::{
     index::hierarchy::{Hierarchy, Nodes},
     search::{Batch, Best, Goal, Job, Searcher, Sink},
     simd::{NO_ROW, Rank, Real, dispatch},
+    tile::Squares,
     tile::{Rows, task_size},
     tuning::{SPARE_TARGETS, STEPS_IN_A_MARGIN, WATCHED_QUERIES},
 };
@@ -108,7 +109,7 @@ impl<F: Real> Watch<F> {
             Mutex::new(Vec::new()),
         );
         for at in 0..now.len() {
-            *work += descend(&wide, now.slice(at..at + 1), None, targets, &|batch| {
+            *work += descend(Squares, &wide, now.slice(at..at + 1), None, targets, &|batch| {
                 let last = |k: Option<usize>, radius| {
                     k.and_then(|k| batch.distances.get(k - 1).copied()).unwrap_or(radius)
                 };
@@ -144,7 +145,7 @@ impl<F: Real> Searcher<F> for QueryGhost<F> {
                 if keeping {
                     search_from_ghosts(job, queries, ghosts, kept, targets, sink)
                 } else {
-                    descend(job, queries, None, targets, sink)
+                    descend(Squares, job, queries, None, targets, sink)
                 }
             },
         );
@@ -175,28 +176,36 @@ fn search_from_ghosts<F: Real>(
 
     // One thread's batches come in the order of its queries.
     let (wide, renewal) = (widened(job), Mutex::new((places.iter(), ghosts, kept, &mut batch)));
-    work += descend(&wide, Rows { points: &points, rows: &rows, dim }, None, targets, &|found| {
-        let (places, ghosts, kept, batch) = &mut *renewal.lock().expect("only this thread has it");
-        for ((query, rows, distances), &at) in found.lists().zip(places) {
-            let (ghost, reach) = ghosts[at * (dim + 1)..][..dim + 1].split_at_mut(dim);
-            ghost.iter_mut().zip(queries.point(at)).for_each(|(ghost, &value)| *ghost = value);
-            reach[0] = distances.get(each).copied().unwrap_or(wide.goal.radius);
-            kept[at * each..][..each]
-                .iter_mut()
-                .enumerate()
-                .for_each(|(slot, row)| *row = *rows.get(slot).unwrap_or(&NO_ROW));
-            let wanted = distances
-                .iter()
-                .take(each - SPARE_TARGETS)
-                .take_while(|&&distance| job.goal.admits(distance))
-                .count();
-            batch.push(
-                query as u32,
-                rows.iter().copied().zip(distances[..wanted].iter().copied()),
-                sink,
-            );
-        }
-    });
+    work += descend(
+        Squares,
+        &wide,
+        Rows { points: &points, rows: &rows, dim },
+        None,
+        targets,
+        &|found| {
+            let (places, ghosts, kept, batch) =
+                &mut *renewal.lock().expect("only this thread has it");
+            for ((query, rows, distances), &at) in found.lists().zip(places) {
+                let (ghost, reach) = ghosts[at * (dim + 1)..][..dim + 1].split_at_mut(dim);
+                ghost.iter_mut().zip(queries.point(at)).for_each(|(ghost, &value)| *ghost = value);
+                reach[0] = distances.get(each).copied().unwrap_or(wide.goal.radius);
+                kept[at * each..][..each]
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(slot, row)| *row = *rows.get(slot).unwrap_or(&NO_ROW));
+                let wanted = distances
+                    .iter()
+                    .take(each - SPARE_TARGETS)
+                    .take_while(|&&distance| job.goal.admits(distance))
+                    .count();
+                batch.push(
+                    query as u32,
+                    rows.iter().copied().zip(distances[..wanted].iter().copied()),
+                    sink,
+                );
+            }
+        },
+    );
     batch.flush(sink);
     work
 }

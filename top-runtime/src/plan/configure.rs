@@ -65,7 +65,9 @@ pub fn with_landmarks(
         (Setting::Ghost(Marks { query_ghosts, target_ghosts, target_set, group_size }), landmarks)
     };
     let (setting, landmarks) = match definition {
-        Dense => (Setting::reference(shape), Landmarks::default()),
+        Dense | Pivots | Slices | Bidirectional | Alt | Contraction | Labels => {
+            (Setting::reference(shape), Landmarks::default())
+        }
         Hierarchy => (
             Setting::Descent,
             Landmarks { query: 0, target: targets.div_ceil(8), top: targets.div_ceil(8) - 1 },
@@ -110,7 +112,7 @@ pub fn with_landmarks(
         memory,
         reason: String::new(),
         rivals: Vec::new(),
-        setting,
+        setting: Some(setting),
     }
 }
 

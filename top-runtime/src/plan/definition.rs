@@ -57,6 +57,18 @@ definitions! {
     QueryGhost = "query-ghost",
     /// Both sets' ghosts, with a list of the pairs that are within a skin of the radius.
     Verlet = "verlet",
+    /// Real items, whose distances to all the others are stored. They serve any metric.
+    Pivots = "pivots",
+    /// The empty set, and the features that bit sets or strings share.
+    Slices = "slices",
+    /// None, but a graph is searched from both ends.
+    Bidirectional = "bidirectional",
+    /// A few far nodes, whose distances steer a graph's search.
+    Alt = "alt",
+    /// The upper nodes of a graph's contraction hierarchy.
+    Contraction = "contraction",
+    /// Each node's hubs, one of which lies on every shortest path.
+    Labels = "labels",
     /// One level of cluster centers among the targets.
     OneLevelOneMark = "1L1M",
     /// One level of cluster centers on both sides.
@@ -87,6 +99,14 @@ definitions! {
     TQghost2M = "TQghost2M",
     /// Both sets' ghosts, with a bound for each query and group of targets.
     TQghost2L2M = "TQghost2L2M",
+}
+
+impl Definition {
+    /// Whether it is a plan for the Euclidean distance.
+    pub fn serves_euclidean(self) -> bool {
+        use Definition::*;
+        !matches!(self, Pivots | Slices | Bidirectional | Alt | Contraction | Labels)
+    }
 }
 
 impl fmt::Display for Definition {

@@ -11,7 +11,12 @@ mod sample;
 use std::fmt;
 
 use crate::{
-    Bytes, Error, Keep, Result, error::require, kernels::Setting, search::Job, simd::Real, twins,
+    Bytes, Error, Keep, Result,
+    error::require,
+    kernels::Setting,
+    search::{Description, Goal},
+    simd::Real,
+    twins,
 };
 use configure::configure;
 pub use definition::{Category, Definition, Policy};
@@ -51,21 +56,46 @@ pub struct Shape {
 const MAX_ROWS: usize = 2_000_000_000;
 
 impl Shape {
-    /// A job with no constraint but `distinct`, on one machine.
-    pub(crate) fn of<F: Real>(job: &Job<F>, keep: Keep) -> Self {
+    /// Empty sets with no constraint, on one machine.
+    pub(crate) fn new<F>(keep: Keep) -> Self {
         Self {
-            queries: job.queries.len(),
-            targets: job.targets.len(),
-            dim: job.dim(),
+            queries: 0,
+            targets: 0,
+            dim: 0,
             float_bytes: size_of::<F>(),
             keep,
-            distinct: job.distinct,
+            distinct: false,
             paired: false,
-            periodic: job.lattice.is_some(),
-            self_join: job.is_self_join(),
+            periodic: false,
+            self_join: false,
             budget: usize::MAX,
             policy: Policy::Auto,
             nodes: 1,
+        }
+    }
+
+    /// The same relation, constraints and settings over other sets.
+    pub(crate) fn over(self, sets: &Description) -> Self {
+        let Description { sizes: [queries, targets], dim, periodic, stamps, .. } = *sets;
+        Self { queries, targets, dim, periodic, self_join: stamps[0] == stamps[1], ..self }
+    }
+
+    pub(crate) fn goal<F: Real>(&self) -> Goal<F> {
+        Goal::new(self.keep, if self.periodic { usize::MAX } else { self.targets })
+    }
+
+    pub(crate) fn has_no_pairs(&self) -> bool {
+        self.queries == 0 || self.targets == 0 || self.k() == Some(0)
+    }
+
+    /// Why only the dense plan makes sense, if that is so.
+    pub(crate) fn leaves_no_choice(&self) -> Option<&'static str> {
+        match self {
+            _ if self.keep.is_bound() => {
+                Some("every pair is returned, with its bound from fixed landmarks")
+            }
+            _ if self.paired => Some("each query has one target, so there is nothing to search"),
+            _ => self.has_no_pairs().then_some("there are no pairs"),
         }
     }
 
@@ -76,10 +106,7 @@ impl Shape {
 
     /// The most pairs of a query, if the relation limits them.
     pub(crate) fn k(&self) -> Option<usize> {
-        match self.keep {
-            Keep::Closest { k, .. } | Keep::Farthest { k } => Some(k.min(self.targets)),
-            _ => None,
-        }
+        self.keep.k().map(|k| k.min(self.targets))
     }
 
     /// Whether every query gets exactly its closest target.
@@ -110,13 +137,14 @@ impl Shape {
 /// A problem at its first search, when its sizes and data are known.
 pub struct Problem<'a> {
     pub(crate) shape: Shape,
-    pub(crate) sample: Option<&'a dyn Sample>,
+    /// The distance's own way to choose. Without one, it is Euclidean.
+    pub(crate) planner: Option<&'a dyn Fn(Category) -> Result<Plan>>,
 }
 
 impl From<Shape> for Problem<'_> {
     /// A problem without data, to plan ahead. Policy `auto` takes it for noise.
     fn from(shape: Shape) -> Self {
-        Self { shape, sample: None }
+        Self { shape, planner: None }
     }
 }
 
@@ -149,7 +177,25 @@ pub struct Plan {
     pub reason: String,
     /// The other candidates, and why each lost.
     pub rivals: Vec<(Definition, String)>,
-    pub(crate) setting: Setting,
+    /// The kernel, if the distance is Euclidean.
+    pub(crate) setting: Option<Setting>,
+}
+
+impl Plan {
+    /// A plan with no landmarks, memory or rivals yet.
+    pub(crate) fn new(category: Category, definition: Definition, reason: &str) -> Self {
+        let (landmarks, reason, rivals) = (Landmarks::default(), reason.into(), Vec::new());
+        Self {
+            category,
+            definition,
+            landmarks,
+            bounds: 0,
+            memory: 0,
+            reason,
+            rivals,
+            setting: None,
+        }
+    }
 }
 
 impl fmt::Display for Plan {
@@ -168,24 +214,34 @@ impl fmt::Display for Plan {
 ///
 /// [`Error::OverBudget`] if the policy leaves no plan that fits the memory budget.
 pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> {
-    let shape = &problem.shape;
+    let plan = match problem.planner {
+        Some(planner) => planner(category)?,
+        None => among_points(category, &problem.shape, None)?,
+    };
+    if plan.memory > problem.shape.budget {
+        return Err(Error::OverBudget {
+            plan: plan.definition.name(),
+            needs: plan.memory,
+            budget: problem.shape.budget,
+        });
+    }
+    Ok(plan)
+}
+
+/// The plan for the Euclidean distance. It may exceed the budget.
+pub(crate) fn among_points(
+    category: Category,
+    shape: &Shape,
+    sample: Option<&dyn Sample>,
+) -> Result<Plan> {
     let because = |definition, reason: &str| Plan {
         reason: reason.into(),
         ..configure(definition, category, shape)
     };
-    let plan = match shape.policy {
-        _ if matches!(shape.keep, Keep::LowerBound | Keep::UpperBound) => because(
-            Definition::Dense,
-            "every pair is returned, with its bound from the targets' 2√n cluster centers",
-        ),
-        _ if shape.paired => {
-            because(Definition::Dense, "each query has one target, so there is nothing to search")
-        }
-        _ if shape.queries == 0 || shape.targets == 0 || shape.k() == Some(0) => {
-            because(Definition::Dense, "there are no pairs")
-        }
-        _ if let Some(plan) = particles::choose(category, shape, problem.sample) => plan,
-        Policy::Auto => auto::choose(category, shape, problem.sample),
+    Ok(match shape.policy {
+        _ if let Some(reason) = shape.leaves_no_choice() => because(Definition::Dense, reason),
+        _ if let Some(plan) = particles::choose(category, shape, sample) => plan,
+        Policy::Auto => auto::choose(category, shape, sample),
         Policy::Paper => paper::choose(category, shape),
         Policy::Forced(Definition::Twins | Definition::TwinGhost) if shape.dim > twins::MAX_DIM => {
             return Err(Error::Invalid(format!(
@@ -193,6 +249,10 @@ pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> 
                 twins::MAX_DIM
             )));
         }
+        Policy::Forced(other) if !other.serves_euclidean() => Plan {
+            reason: format!("{other} was forced, but does not serve this distance"),
+            ..auto::choose(category, shape, sample)
+        },
         Policy::Forced(Definition::TileGhost) if !shape.labels() => {
             because(Definition::Hierarchy, "tile-ghost was forced, but serves only closest(1)")
         }
@@ -207,13 +267,5 @@ pub fn pick_landmark_def(category: Category, problem: &Problem) -> Result<Plan> 
             "verlet was forced, but in open space serves only `within`, in up to 3 dimensions",
         ),
         Policy::Forced(definition) => because(definition, "it was forced"),
-    };
-    if plan.memory > shape.budget {
-        return Err(Error::OverBudget {
-            plan: plan.definition.name(),
-            needs: plan.memory,
-            budget: shape.budget,
-        });
-    }
-    Ok(plan)
+    })
 }

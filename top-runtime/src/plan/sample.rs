@@ -6,6 +6,7 @@ use crate::{
     kernels::{Descent, descend},
     search::{Goal, Job},
     simd::{MAX_LANES, Real, dispatch},
+    tile::Squares,
     tuning::{LEAST_TRIAL_K, SAMPLED_QUERIES, SAMPLED_TILES},
     twins::Frame,
 };
@@ -89,7 +90,7 @@ impl<F: Real> Sample for Job<'_, F> {
         let work = (0..tiles).step_by(tiles.div_ceil(SAMPLED_TILES)).map(|tile| {
             let tile = queries.slice(tile * MAX_LANES..queries.len().min((tile + 1) * MAX_LANES));
             searched += tile.len();
-            descend(&job, tile, None, nodes, &|_| ())
+            descend(Squares, &job, tile, None, nodes, &|_| ())
         });
         let work: crate::Work = work.sum();
         Visits {

@@ -43,6 +43,12 @@ impl<F: Real> Best<F> {
         self.goal.score(self.worst.score())
     }
 
+    /// Whether a target of this row or a later one could be kept, if its distance is no better than `bound`.
+    #[inline(always)]
+    pub fn wants(&self, row: u32, bound: F) -> bool {
+        F::Rank::new(self.goal.score(bound), row) < self.worst
+    }
+
     #[inline(always)]
     pub fn offer(&mut self, row: u32, distance: F) {
         let rank = F::Rank::new(self.goal.score(distance), row);

@@ -3,293 +3,296 @@
 use std::sync::Arc;
 
 use super::{
-    Goal, Job, Radial, Run, Searcher,
+    Ask, Description, Measure, Radial, Run, State, components,
     gather::{self, Term},
-    range::{self, Underflow},
+    measure::{search, search_once},
 };
 use crate::{
-    Error, Float, Keep, Options, Pairs, Plan, Points, Problem, Relation, Report, Result, Space,
-    Stamp, Totals, Work,
-    kernels::Setting,
+    Definition, Error, Float, Keep, Options, Pairs, Plan, Points, Policy, Problem, Report, Result,
+    Totals, Work,
+    kernel::Pick,
     memory,
     pairs::Layout,
     periodic::{Images, Shift, UNSHIFTED},
     plan::{Shape, expected_pairs},
     simd::{self, Real},
+    space::Rules,
     sums::{Running, Terms},
 };
 
+/// One read of a relation, with the types of its sets and distance erased.
+pub struct Request<'a, F: Float> {
+    pub measure: &'a dyn Measure<F>,
+    pub question: Question,
+    pub name: &'a str,
+    pub pick: Pick,
+}
+
+/// Everything that an answer depends on.
+#[derive(Clone, PartialEq)]
+pub struct Question {
+    pub of: Description,
+    pub rules: Rules,
+    pub keep: Keep,
+}
+
 /// The reads of a relation, without the bounds that only this crate can name.
 pub trait Solver<F: Float>: Send {
-    fn plan(&mut self, relation: &Relation<F>) -> Result<Plan>;
-    fn pairs(&mut self, relation: &Relation<F>) -> Result<Arc<Pairs<F>>>;
-    fn counts(&mut self, relation: &Relation<F>) -> Result<Vec<u32>>;
-    fn sums(&mut self, relation: &Relation<F>, width: usize, term: &Term) -> Result<Vec<f64>>;
+    fn plan(&mut self, request: &Request<F>) -> Result<Plan>;
+    fn pairs(&mut self, request: &Request<F>) -> Result<Arc<Pairs<F>>>;
+    fn counts(&mut self, request: &Request<F>) -> Result<Vec<u32>>;
+    /// Over the `given` pairs of the request's sets, or else over its own.
+    fn sums(
+        &mut self,
+        request: &Request<F>,
+        given: Option<Pairs<F>>,
+        width: usize,
+        term: &Term,
+    ) -> Result<Vec<f64>>;
     /// None if the plan has no way to them that is faster than [`sums`](Self::sums).
-    fn radial(&mut self, relation: &Relation<F>, radial: &Radial) -> Result<Option<Vec<f64>>>;
-    fn shifts(&mut self, relation: &Relation<F>) -> Result<Vec<Shift>>;
+    fn radial(&mut self, request: &Request<F>, radial: &Radial) -> Result<Option<Vec<f64>>>;
+    fn shifts(&mut self, request: &Request<F>) -> Result<Vec<Shift>>;
+    fn components(&mut self, request: &Request<F>) -> Result<Vec<u32>>;
     fn totals(
         &mut self,
-        relation: &Relation<F>,
+        request: &Request<F>,
         values: &Points<F>,
         weights: Option<&[f64]>,
     ) -> Result<Totals>;
 }
 
-/// Everything that an answer depends on.
-#[derive(PartialEq)]
-struct Question(Stamp, Stamp, Space, Keep);
-
 impl Question {
-    fn of<F: Float>(relation: &Relation<F>) -> Self {
-        Self(
-            relation.queries.stamp(),
-            relation.targets.stamp(),
-            relation.space.clone(),
-            relation.keep,
-        )
+    fn shape<F>(&self) -> Shape {
+        let (options, rules) = (Options::current(), self.rules);
+        let shape = Shape {
+            distinct: rules.distinct,
+            paired: rules.paired,
+            budget: options.memory.or(rules.memory).unwrap_or_else(memory::default_budget),
+            policy: options.policy,
+            ..Shape::new::<F>(self.keep)
+        };
+        shape.over(&self.of)
+    }
+
+    /// The number of pairs that every query is sure to have.
+    fn pairs_each(&self) -> Option<usize> {
+        let [queries, targets] = self.of.sizes;
+        let k = match self.keep {
+            _ if !self.of.total => return None,
+            Keep::Closest { k, within: f64::INFINITY } | Keep::Farthest { k } => k,
+            Keep::LowerBound | Keep::UpperBound => usize::MAX,
+            _ => return None,
+        };
+        if self.of.periodic {
+            return Some(if targets == 0 { 0 } else { k });
+        }
+        let allowed = if self.rules.paired { 1 } else { targets };
+        let least = k.min(allowed.saturating_sub(self.rules.distinct.into()));
+        (queries <= targets || least == k.min(allowed)).then_some(least)
     }
 }
 
-struct Planned<F: Real> {
+struct Planned {
+    kind: String,
     shape: Shape,
     plan: Plan,
-    searcher: Box<dyn Searcher<F>>,
+    state: State,
     /// The last question that was reported as a search.
     reported: Option<Question>,
+    running: Option<Running>,
 }
 
 #[derive(Default)]
 pub struct Engine<F: Real> {
-    planned: Option<Planned<F>>,
+    planned: Option<Planned>,
     answer: Option<(Question, Arc<Pairs<F>>)>,
-    running: Option<Running>,
 }
 
 impl<F: Real> Engine<F> {
     /// Checks the sets, and plans unless the present plan was made for a problem of this shape.
-    fn prepare(&mut self, relation: &Relation<F>) -> Result<&mut Planned<F>> {
+    fn prepare(&mut self, request: &Request<F>) -> Result<&mut Planned> {
         simd::instruction_set()?;
-        range::check_coordinates(relation.queries)?;
-        range::check_coordinates(relation.targets)?;
-        let (job, options) = (job(relation), Options::current());
-        let budget =
-            options.memory.or(relation.space.memory).unwrap_or_else(memory::default_budget);
-        let shape = Shape {
-            paired: relation.space.paired,
-            budget,
-            policy: options.policy,
-            ..Shape::of(&job, relation.keep)
-        };
-        if self.planned.take_if(|planned| !planned.shape.plans_like(&shape)).is_some() {
-            self.running = None;
-        }
-        Ok(match &mut self.planned {
+        request.measure.check()?;
+        let (kind, shape) = (&request.question.of.name, request.question.shape::<F>());
+        self.planned.take_if(|planned| planned.kind != *kind || !planned.shape.plans_like(&shape));
+        let planned = match &mut self.planned {
             Some(planned) => planned,
             vacant => {
-                let plan = (relation.pick)(&Problem { shape, sample: Some(&job) })?;
-                let searcher = plan.setting.start();
-                vacant.insert(Planned { shape, plan, searcher, reported: None })
+                let planner = |category| request.measure.plan(category, &shape);
+                let plan = (request.pick)(&Problem { shape, planner: Some(&planner) })?;
+                let (kind, state) = (kind.clone(), State::default());
+                vacant.insert(Planned { kind, shape, plan, state, reported: None, running: None })
             }
-        })
+        };
+        planned.shape = shape;
+        Ok(planned)
     }
 
     /// The stored answer to this very question. One to another question is dropped.
-    fn known(&mut self, relation: &Relation<F>) -> Option<Arc<Pairs<F>>> {
-        self.answer.take_if(|(question, _)| *question != Question::of(relation));
+    fn known(&mut self, request: &Request<F>) -> Option<Arc<Pairs<F>>> {
+        self.answer.take_if(|(question, _)| *question != request.question);
         self.answer.as_ref().map(|(_, pairs)| pairs.clone())
     }
 
     /// Gives `gather` the means to search, and the bytes of the budget that the plan leaves over.
     fn search<T>(
         &mut self,
-        relation: &Relation<F>,
+        request: &Request<F>,
         gather: impl FnOnce(&mut Run<F>, usize) -> Result<T>,
     ) -> Result<T> {
-        let (planned, job) = (self.prepare(relation)?, job(relation));
-        let (spare, mut work) =
-            (planned.shape.budget.saturating_sub(planned.plan.memory), Work::default());
-        let result = run(&mut *planned.searcher, job, &mut work, |run| gather(run, spare))?;
-        planned.report(relation, work);
+        let planned = self.prepare(request)?;
+        let (Planned { plan, shape, state, .. }, mut work) = (&mut *planned, Work::default());
+        let mut run = |counting, sink: &super::Sink<F>| {
+            work += search(request.measure, &Ask { plan, shape: *shape, counting }, state, sink)?;
+            Ok(())
+        };
+        let result = gather(&mut run, shape.budget.saturating_sub(plan.memory))?;
+        planned.report(request, work);
         Ok(result)
     }
 
+    /// If searches are verified, gathers the dense plan's answer and fails at the first query that
+    /// `differs` from it.
+    fn verify<T>(
+        &mut self,
+        request: &Request<F>,
+        gather: impl FnOnce(&mut Run<F>) -> Result<T>,
+        differs: impl Fn(&T, usize) -> bool,
+    ) -> Result<()> {
+        if !Options::current().verify {
+            return Ok(());
+        }
+        let Planned { plan, shape, .. } = self.prepare(request)?;
+        let like =
+            Shape { policy: Policy::Forced(Definition::Dense), budget: usize::MAX, ..*shape };
+        let dense = gather(&mut |counting, sink| {
+            search_once(request.measure, &like, like.keep, counting, sink).map(drop)
+        })?;
+        match (0..shape.queries).find(|&query| differs(&dense, query)) {
+            Some(query) => Err(Error::Mismatch { plan: plan.definition.name(), query }),
+            None => Ok(()),
+        }
+    }
+
     /// The pairs, if they are stored or must be: verifying compares whole results.
-    fn stored(&mut self, relation: &Relation<F>) -> Result<Option<Arc<Pairs<F>>>> {
+    fn stored(&mut self, request: &Request<F>) -> Result<Option<Arc<Pairs<F>>>> {
         if Options::current().verify {
-            self.pairs(relation).map(Some)
+            self.pairs(request).map(Some)
         } else {
-            Ok(self.known(relation))
+            Ok(self.known(request))
         }
     }
 }
 
-impl<F: Real> Planned<F> {
-    fn report(&mut self, relation: &Relation<F>, work: Work) {
-        let partners = if relation.space.paired { 1 } else { relation.targets.len() as u64 };
-        let question = Some(Question::of(relation));
-        let pairs = (self.reported != question).then_some(relation.queries.len() as u64 * partners);
-        self.reported = question;
-        Report::record(|report| report.add_search(relation.kernel.name(), &self.plan, pairs, work));
+impl Planned {
+    fn report<F: Float>(&mut self, request: &Request<F>, work: Work) {
+        let partners = if self.shape.paired { 1 } else { self.shape.targets as u64 };
+        let is_new = self.reported.as_ref() != Some(&request.question);
+        self.reported = Some(request.question.clone());
+        let pairs = is_new.then_some(self.shape.queries as u64 * partners);
+        Report::record(|report| report.add_search(request.name, &self.plan, pairs, work));
     }
 }
 
-fn job<'a, F: Real>(relation: &'a Relation<F>) -> Job<'a, F> {
-    let Relation { queries, targets, keep, .. } = *relation;
-    let lattice = relation.lattice.as_ref();
-    Job {
-        queries,
-        targets,
-        goal: Goal::new(keep, if lattice.is_some() { usize::MAX } else { targets.len() }),
-        distinct: relation.space.distinct,
-        counting: false,
-        lattice,
-    }
-}
-
-fn run<F: Real, T>(
-    searcher: &mut dyn Searcher<F>,
-    job: Job<F>,
-    work: &mut Work,
-    gather: impl FnOnce(&mut Run<F>) -> Result<T>,
-) -> Result<T> {
-    if job.queries.is_empty() || job.targets.is_empty() || job.goal.k == Some(0) {
-        return gather(&mut |_, _| ());
-    }
-    let underflow = Underflow::watch(job.queries, job.targets);
-    underflow.verdict()?;
-    let result = gather(&mut |counting, sink| {
-        *work += searcher.search(&Job { counting, ..job }, &|batch| {
-            underflow.inspect(batch);
-            sink(batch);
-        });
-    })?;
-    underflow.verdict().map(|()| result)
-}
-
-/// The number of pairs that every query is sure to have.
-fn pairs_each<F: Real>(relation: &Relation<F>) -> Option<usize> {
-    let (queries, targets, space) =
-        (relation.queries.len(), relation.targets.len(), &relation.space);
-    let k = match relation.keep {
-        Keep::Closest { k, within: f64::INFINITY } | Keep::Farthest { k } => k,
-        Keep::LowerBound | Keep::UpperBound => usize::MAX,
-        _ => return None,
-    };
-    if relation.lattice.is_some() {
-        return Some(if targets == 0 { 0 } else { k });
-    }
-    let allowed = if space.paired { 1 } else { targets };
-    let least = k.min(allowed.saturating_sub(space.distinct.into()));
-    (queries <= targets || least == k.min(allowed)).then_some(least)
-}
-
-fn gather_pairs<F: Real>(
-    relation: &Relation<F>,
-    run: &mut Run<F>,
-    spare: usize,
-) -> Result<Pairs<F>> {
-    let (job, queries, spare) =
-        (job(relation), relation.queries.len(), spare.min(memory::result_limit() / 2));
-    if let Some(each) = pairs_each(relation) {
+fn gather_pairs<F: Real>(request: &Request<F>, run: &mut Run<F>, spare: usize) -> Result<Pairs<F>> {
+    let (shape, spare) = (request.question.shape::<F>(), spare.min(memory::result_limit() / 2));
+    let (queries, k) = (shape.queries, shape.goal::<F>().k);
+    if let Some(each) = request.question.pairs_each() {
         return gather::laid_out(Layout::Even { queries, each }, run);
     }
-    if job.goal.k == Some(1) {
-        return Ok(super::single::at_most_one(queries, run));
+    if k == Some(1) {
+        return super::single::at_most_one(queries, run);
     }
     // Counting first takes groups whole, so a result that cannot be held is refused early.
     let overflows = |pairs: f64| pairs * (4 + size_of::<F>()) as f64 > spare as f64;
-    let possible = queries as f64 * job.targets.len() as f64;
     // In a periodic space it is also cheaper than holding the pairs twice.
     let counts_first = || {
-        job.lattice.is_some()
-            || !relation.space.paired && overflows(possible) && overflows(expected_pairs(&job))
+        shape.periodic
+            || !shape.paired
+                && overflows(queries as f64 * shape.targets as f64)
+                && request.measure.job(&shape).is_some_and(|job| overflows(expected_pairs(&job)))
     };
-    if job.goal.k.is_none() && counts_first() {
-        return gather::laid_out(Layout::of_counts(&gather::counts(queries, run)), run);
+    if k.is_none() && counts_first() {
+        return gather::laid_out(Layout::of_counts(&gather::counts(queries, run)?), run);
     }
     gather::ragged(queries, spare, run)
 }
 
+/// Whether two lists of a query differ. With a tolerance, near ties may fall either way.
+fn lists_differ<F: Float>(a: (&[u32], &[F]), b: (&[u32], &[F]), tolerance: f64) -> bool {
+    let apart = |(a, b): (&F, &F)| (*a - *b).to_f64().abs() > tolerance * a.to_f64();
+    if tolerance == 0.0 { a != b } else { a.1.len() != b.1.len() || a.1.iter().zip(b.1).any(apart) }
+}
+
 impl<F: Real> Solver<F> for Engine<F> {
-    fn plan(&mut self, relation: &Relation<F>) -> Result<Plan> {
-        Ok(self.prepare(relation)?.plan.clone())
+    fn plan(&mut self, request: &Request<F>) -> Result<Plan> {
+        Ok(self.prepare(request)?.plan.clone())
     }
 
-    fn pairs(&mut self, relation: &Relation<F>) -> Result<Arc<Pairs<F>>> {
-        if let Some(pairs) = self.known(relation) {
+    fn pairs(&mut self, request: &Request<F>) -> Result<Arc<Pairs<F>>> {
+        if let Some(pairs) = self.known(request) {
             return Ok(pairs);
         }
-        let pairs =
-            Arc::new(self.search(relation, |run, spare| gather_pairs(relation, run, spare))?);
-        if Options::current().verify {
-            let Planned { plan, shape, .. } = self.prepare(relation)?;
-            let mut dense = Setting::reference(shape).start();
-            let dense = run(&mut *dense, job(relation), &mut Work::default(), |run| {
-                gather_pairs(relation, run, usize::MAX)
-            })?;
-            if let Some(query) =
-                (0..dense.queries()).find(|&query| dense.of(query) != pairs.of(query))
-            {
-                return Err(Error::Mismatch { plan: plan.definition.name(), query });
-            }
-        }
-        self.answer = Some((Question::of(relation), pairs.clone()));
+        let pairs = Arc::new(self.search(request, |run, spare| gather_pairs(request, run, spare))?);
+        let tolerance = request.question.of.tolerance;
+        self.verify(
+            request,
+            |run| gather_pairs(request, run, usize::MAX),
+            |dense, query| lists_differ(dense.of(query), pairs.of(query), tolerance),
+        )?;
+        self.answer = Some((request.question.clone(), pairs.clone()));
         Ok(pairs)
     }
 
-    fn counts(&mut self, relation: &Relation<F>) -> Result<Vec<u32>> {
-        let queries = relation.queries.len();
-        let counts = self.search(relation, |run, _| match pairs_each(relation) {
+    fn counts(&mut self, request: &Request<F>) -> Result<Vec<u32>> {
+        let queries = request.question.of.sizes[0];
+        let gather = |run: &mut Run<F>| match request.question.pairs_each() {
             Some(each) => Ok(vec![each as u32; queries]),
-            None => Ok(gather::counts(queries, run)),
-        })?;
-        if Options::current().verify && pairs_each(relation).is_none() {
-            let Planned { plan, shape, .. } = self.prepare(relation)?;
-            let mut dense = Setting::reference(shape).start();
-            let dense = run(&mut *dense, job(relation), &mut Work::default(), |run| {
-                Ok(gather::counts(queries, run))
-            })?;
-            if let Some(query) = (0..queries).find(|&query| dense[query] != counts[query]) {
-                return Err(Error::Mismatch { plan: plan.definition.name(), query });
-            }
-        }
+            None => gather::counts(queries, run),
+        };
+        let counts = self.search(request, |run, _| gather(run))?;
+        self.verify(request, gather, |dense, query| dense[query] != counts[query])?;
         Ok(counts)
     }
 
-    fn sums(&mut self, relation: &Relation<F>, width: usize, term: &Term) -> Result<Vec<f64>> {
-        let job = &job(relation);
-        match self.stored(relation)? {
-            Some(pairs) => {
-                Ok(gather::sums(job, width, term, &mut |_, sink| gather::replay(&pairs, sink)))
-            }
-            None => self.search(relation, |run, _| Ok(gather::sums(job, width, term, run))),
+    fn sums(
+        &mut self,
+        request: &Request<F>,
+        given: Option<Pairs<F>>,
+        width: usize,
+        term: &Term,
+    ) -> Result<Vec<f64>> {
+        let shape = request.question.shape::<F>();
+        let images = request.measure.job(&shape).and_then(|job| Images::of(&job));
+        let sums = |run: &mut Run<F>| gather::sums(&shape, images.as_ref(), width, term, run);
+        match given.map_or_else(|| self.stored(request), |pairs| Ok(Some(Arc::new(pairs))))? {
+            Some(pairs) => sums(&mut gather::replay(&pairs)),
+            None => self.search(request, |run, _| sums(run)),
         }
     }
 
-    fn radial(&mut self, relation: &Relation<F>, radial: &Radial) -> Result<Option<Vec<f64>>> {
-        let (planned, job) = (self.prepare(relation)?, job(relation));
-        // These sums report no distances, so nothing would show points too close to tell apart.
-        if job.queries.is_empty() || range::may_underflow(job.queries) {
+    fn radial(&mut self, request: &Request<F>, radial: &Radial) -> Result<Option<Vec<f64>>> {
+        let planned = self.prepare(request)?;
+        let ask = Ask { plan: &planned.plan, shape: planned.shape, counting: false };
+        let Some((sums, work)) = request.measure.radial(&ask, &mut planned.state, radial) else {
             return Ok(None);
-        }
-        let Some((sums, work)) = planned.searcher.radial(&job, radial) else { return Ok(None) };
-        planned.report(relation, work);
-        if Options::current().verify {
-            let count = Radial { factor: &|_, terms| terms.fill(1.0), times_delta: false };
-            let (counts, _) = planned.searcher.radial(&job, &count).unwrap_or_default();
-            let (plan, pairs) = (planned.plan.definition.name(), self.pairs(relation)?);
-            let differs = |&query: &usize| counts[query] != pairs.range(query).len() as f64;
-            if let Some(query) = (0..pairs.queries()).find(differs) {
-                return Err(Error::Mismatch { plan, query });
-            }
-        }
+        };
+        let count = Radial { factor: &|_, terms| terms.fill(1.0), times_delta: false };
+        let counted = || request.measure.radial(&ask, &mut planned.state, &count);
+        let (counts, _) = Options::current().verify.then(counted).flatten().unwrap_or_default();
+        planned.report(request, work);
+        self.verify(
+            request,
+            |run| gather::counts(counts.len(), run),
+            |dense, query| f64::from(dense[query]) != counts[query],
+        )?;
         Ok(Some(sums))
     }
 
-    fn shifts(&mut self, relation: &Relation<F>) -> Result<Vec<Shift>> {
-        let pairs = self.pairs(relation)?;
-        let Some(images) = Images::of(&job(relation)) else {
+    fn shifts(&mut self, request: &Request<F>) -> Result<Vec<Shift>> {
+        let pairs = self.pairs(request)?;
+        let job = request.measure.job(&request.question.shape::<F>());
+        let Some(images) = job.and_then(|job| Images::of(&job)) else {
             return Ok(vec![UNSHIFTED; pairs.len()]);
         };
         let mut shifts = Vec::with_capacity(pairs.len());
@@ -300,9 +303,30 @@ impl<F: Real> Solver<F> for Engine<F> {
         Ok(shifts)
     }
 
+    fn components(&mut self, request: &Request<F>) -> Result<Vec<u32>> {
+        let planned = self.prepare(request)?;
+        let shape = planned.shape;
+        let gather = |run: &mut Run<F>| components::of_pairs(shape.queries, run);
+        let may_skip = shape.self_join && !shape.paired && shape.policy == Policy::Auto;
+        let groups = match shape.keep {
+            Keep::Within { r }
+                if may_skip && let Some((groups, work)) = request.measure.components(r) =>
+            {
+                planned.report(request, work);
+                groups
+            }
+            _ => match self.known(request) {
+                Some(pairs) => gather(&mut gather::replay(&pairs))?,
+                None => self.search(request, |run, _| gather(run))?,
+            },
+        };
+        self.verify(request, gather, |dense, row| dense[row] != groups[row])?;
+        Ok(groups)
+    }
+
     fn totals(
         &mut self,
-        relation: &Relation<F>,
+        request: &Request<F>,
         values: &Points<F>,
         weights: Option<&[f64]>,
     ) -> Result<Totals> {
@@ -312,32 +336,19 @@ impl<F: Real> Solver<F> for Engine<F> {
             magnitudes: values.magnitudes(),
             weights,
         };
-        let (job, groups) = (job(relation), relation.targets.len());
-        let stored = self.stored(relation)?;
-        // Labels come without distances, so nothing would show targets too close to tell apart.
-        if stored.is_none()
-            && job.labels()
-            && !job.queries.is_empty()
-            && !range::may_underflow(job.targets)
-        {
-            self.prepare(relation)?;
-            let planned = self.planned.as_mut().expect("it was just prepared");
-            if let Some((labels, work)) = planned.searcher.labels(&job) {
-                let totals =
-                    Running::totals(&mut self.running, terms, values.stamp(), labels, groups);
-                planned.report(relation, work);
+        let (groups, stamp) = (request.question.of.sizes[1], values.stamp());
+        if self.stored(request)?.is_none() {
+            let planned = self.prepare(request)?;
+            let ask = Ask { plan: &planned.plan, shape: planned.shape, counting: false };
+            if let Some((labels, work)) = request.measure.labels(&ask, &mut planned.state) {
+                let totals = Running::totals(&mut planned.running, terms, stamp, labels, groups);
+                planned.report(request, work);
                 return Ok(totals);
             }
         }
-        let pairs = self.pairs(relation)?;
-        if pairs.per_query() == Some(1) {
-            return Ok(Running::totals(
-                &mut self.running,
-                terms,
-                values.stamp(),
-                pairs.target(),
-                groups,
-            ));
+        let pairs = self.pairs(request)?;
+        if let (Some(1), Some(planned)) = (pairs.per_query(), &mut self.planned) {
+            return Ok(Running::totals(&mut planned.running, terms, stamp, pairs.target(), groups));
         }
         let (queries, targets) = (pairs.query(), pairs.target());
         Ok(Totals::of_members(terms, groups, pairs.len(), |pair| {

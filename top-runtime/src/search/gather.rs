@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::{Batch, Job, Sink, spool::Spool};
+use super::{Batch, Sink, spool::Spool};
 use crate::{
-    Error, PairBlock, Pairs, Result,
+    Error, PairBlock, Pairs, Result, Shape,
     buffer::Buffer,
     memory,
     pairs::Layout,
@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Runs the search into a sink. With `true`, counts are enough.
-pub type Run<'a, F> = dyn FnMut(bool, &Sink<F>) + 'a;
+pub type Run<'a, F> = dyn FnMut(bool, &Sink<F>) -> Result<()> + 'a;
 
 /// The terms of a fused sum.
 pub type Term<'a> = dyn Fn(&PairBlock, &mut [f64]) + Sync + 'a;
@@ -59,7 +59,7 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
                 .zip(distances)
                 .for_each(|(cell, distance)| distance.store(cell));
         }
-    });
+    })?;
     Ok(Pairs::new(layout, target, distance))
 }
 
@@ -71,38 +71,46 @@ pub fn ragged<F: Real>(queries: usize, spare: usize, run: &mut Run<F>) -> Result
         run(false, &|batch| {
             count(batch);
             spool.push(batch);
-        });
-    });
+        })
+    })?;
     match spool.into_complete() {
-        Some(spooled) => laid_out(Layout::of_counts(&counts), &mut |_, sink| spooled.replay(sink)),
+        Some(spooled) => laid_out(Layout::of_counts(&counts), &mut |_, sink| {
+            spooled.replay(sink);
+            Ok(())
+        }),
         None => laid_out(Layout::of_counts(&counts), run),
     }
 }
 
-pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Vec<u32> {
+pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Result<Vec<u32>> {
     let counts: Vec<AtomicU32> = (0..queries).map(|_| AtomicU32::new(0)).collect();
     run(true, &|batch| {
         batch
             .queries
             .iter()
             .for_each(|&[query, count]| counts[query as usize].store(count, Relaxed))
-    });
-    counts.into_iter().map(AtomicU32::into_inner).collect()
+    })?;
+    Ok(counts.into_iter().map(AtomicU32::into_inner).collect())
 }
 
 /// A row of `width` sums for each query.
-pub fn sums<F: Real>(job: &Job<F>, width: usize, term: &Term, run: &mut Run<F>) -> Vec<f64> {
-    let (queries, images) = (job.queries.len(), Images::of(job));
+pub fn sums<F: Real>(
+    shape: &Shape,
+    images: Option<&Images<F>>,
+    width: usize,
+    term: &Term,
+    run: &mut Run<F>,
+) -> Result<Vec<f64>> {
     let cells: Vec<<f64 as Real>::Atomic> =
-        (0..queries * width).map(|_| Default::default()).collect();
+        (0..shape.queries * width).map(|_| Default::default()).collect();
     run(false, &|batch| {
         let (mut query, mut distance) = ([0; PairBlock::MAX], [0.0; PairBlock::MAX]);
         let mut terms = vec![0.0; PairBlock::MAX * width];
         let (mut shifts, mut deltas) = (Vec::new(), Vec::new());
-        if let Some(images) = &images {
+        if let Some(images) = images {
             batch.lists().for_each(|list| images.push_deltas(list, &mut shifts, &mut deltas));
         }
-        let mut deltas = deltas.chunks(PairBlock::MAX * job.dim());
+        let mut deltas = deltas.chunks(PairBlock::MAX * shape.dim.max(1));
         let mut owners = batch
             .queries
             .iter()
@@ -133,16 +141,24 @@ pub fn sums<F: Real>(job: &Job<F>, width: usize, term: &Term, run: &mut Run<F>) 
                 start += run.len();
             }
         }
-    });
-    cells.into_iter().map(|cell| f64::from_bits(cell.into_inner())).collect()
+    })?;
+    Ok(cells.into_iter().map(|cell| f64::from_bits(cell.into_inner())).collect())
 }
 
 /// Hands on pairs that are already stored.
-pub fn replay<F: Real>(pairs: &Pairs<F>, sink: &Sink<F>) {
-    let batches = (0..pairs.queries()).into_par_iter().fold(Batch::default, |mut batch, query| {
-        let (targets, distances) = pairs.of(query);
-        batch.push(query as u32, targets.iter().copied().zip(distances.iter().copied()), sink);
-        batch
-    });
-    batches.for_each(|mut batch| batch.flush(sink));
+pub fn replay<F: Real>(pairs: &Pairs<F>) -> impl FnMut(bool, &Sink<F>) -> Result<()> {
+    move |_, sink| {
+        let batches =
+            (0..pairs.queries()).into_par_iter().fold(Batch::default, |mut batch, query| {
+                let (targets, distances) = pairs.of(query);
+                batch.push(
+                    query as u32,
+                    targets.iter().copied().zip(distances.iter().copied()),
+                    sink,
+                );
+                batch
+            });
+        batches.for_each(|mut batch| batch.flush(sink));
+        Ok(())
+    }
 }

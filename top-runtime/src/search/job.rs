@@ -120,6 +120,11 @@ impl<F: Real> Goal<F> {
     /// Kernels filter on squares, negated when far ones are wanted. A pair as good as distance `d`
     /// has a signed square of at most `d * d * factor + F::TINY`, however it was rounded.
     pub fn limit_factor(&self, dim: usize) -> F {
-        F::from_f64(slack::<F>(dim) + if self.far { -1.0 } else { 1.0 })
+        self.factor_with(slack::<F>(dim))
+    }
+
+    /// The same for another metric's `slack`.
+    pub fn factor_with(&self, slack: f64) -> F {
+        F::from_f64(slack + if self.far { -1.0 } else { 1.0 })
     }
 }

@@ -2,16 +2,26 @@
 
 mod batch;
 mod best;
+mod components;
+pub mod deepen;
 mod engine;
+mod filtered;
 mod gather;
 mod job;
+mod measure;
 mod range;
 mod single;
 mod spool;
 
 pub use batch::{Batch, Sink};
 pub use best::Best;
-pub use engine::{Engine, Solver};
+pub use components::Forest;
+pub use engine::{Engine, Question, Request, Solver};
+pub use filtered::filtered;
 use gather::Run;
+pub use gather::counts;
 pub use job::{Goal, Job, Radial, Searcher};
-pub use range::{check_coordinates, check_point, check_underflow, largest_coordinate};
+pub use measure::{Ask, Description, Measure, State, narrowing, search_once};
+pub use range::{
+    Underflow, check_coordinates, check_point, check_underflow, largest_coordinate, may_underflow,
+};

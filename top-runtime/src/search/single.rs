@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::Run;
-use crate::{Pairs, buffer::Buffer, pairs::Layout, simd::Real};
+use crate::{Pairs, Result, buffer::Buffer, pairs::Layout, simd::Real};
 
 /// Each pair goes to its query's own place, and then the gaps are closed.
-pub fn at_most_one<F: Real>(queries: usize, run: &mut Run<F>) -> Pairs<F> {
+pub fn at_most_one<F: Real>(queries: usize, run: &mut Run<F>) -> Result<Pairs<F>> {
     let (mut target, mut distance) = (Buffer::<u32>::zeroed(queries), Buffer::<F>::zeroed(queries));
     let (marks, lengths) = (target.shared::<AtomicU32>(), distance.shared::<F::Atomic>());
     run(false, &|batch| {
@@ -17,7 +17,7 @@ pub fn at_most_one<F: Real>(queries: usize, run: &mut Run<F>) -> Pairs<F> {
             marks[query as usize].store(target + 1, Relaxed);
             distance.store(&lengths[query as usize]);
         }
-    });
+    })?;
     let (targets, distances, mut len) = (&mut *target, &mut *distance, 0);
     let starts = (0..=queries).map(|query| {
         let (start, mark) = (len, targets.get(query).copied().unwrap_or(0));
@@ -29,5 +29,5 @@ pub fn at_most_one<F: Real>(queries: usize, run: &mut Run<F>) -> Pairs<F> {
     let layout = Layout::Ragged(starts.collect());
     target.truncate(len);
     distance.truncate(len);
-    Pairs::new(layout, target, distance)
+    Ok(Pairs::new(layout, target, distance))
 }

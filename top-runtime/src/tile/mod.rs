@@ -3,6 +3,7 @@
 //! A kernel [walks](Walk): it asks the tile whether a bound leaves any lane interested, and has it
 //! scan the targets that do. The tile knows the relation and the metric; the walk knows neither.
 
+mod gauge;
 mod keeper;
 mod scan;
 mod sketch;
@@ -13,18 +14,19 @@ use fearless_simd::prelude::*;
 
 use crate::{
     Work,
-    euclidean::{distance, lanes_are_exact, slack, unrolled},
+    euclidean::unrolled,
     search::{Batch, Best, Goal, Job, Sink},
     simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
     tuning::{DENSE_FEW_QUERIES, NETWORK_MAX_K},
 };
+pub use gauge::{Gauge, Squares};
 use keeper::Keeper;
 use sketch::{SKETCH_BYTES, Sketch};
 
 /// Leads tiles to the targets that they may need.
-pub trait Walk<F: Real> {
+pub trait Walk<F: Real, G: Gauge<F> = Squares> {
     /// Offers `tile`, which starts at `position` among the task's queries, each target at most once.
-    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F>, position: usize);
+    fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F, G>, position: usize);
 }
 
 /// Some points, one after another, with their row numbers in their set.
@@ -79,8 +81,20 @@ pub fn run<F: Real>(
     walk: &mut impl Walk<F>,
     sink: &Sink<F>,
 ) -> Work {
+    run_by(Squares, job, queries, per_tile, walk, sink)
+}
+
+/// The same under any metric.
+pub fn run_by<F: Real, G: Gauge<F>>(
+    gauge: G,
+    job: &Job<F>,
+    queries: Rows<F>,
+    per_tile: usize,
+    walk: &mut impl Walk<F, G>,
+    sink: &Sink<F>,
+) -> Work {
     dispatch!(simd => {
-        let (mut tile, mut batch) = (Tile::new(simd, job), Batch::default());
+        let (mut tile, mut batch) = (Tile::new(simd, gauge, job), Batch::default());
         let per_tile = per_tile.min(tile.width());
         for start in (0..queries.len()).step_by(per_tile) {
             tile.load(queries.slice(start..queries.len().min(start + per_tile)));
@@ -129,8 +143,9 @@ pub fn lay_out<'a, S: Simd, F: Real>(
     }
 }
 
-pub struct Tile<'a, S: Simd, F: Real> {
+pub struct Tile<'a, S: Simd, F: Real, G = Squares> {
     pub simd: S,
+    pub gauge: G,
     /// The queries' coordinates, an axis to a vector.
     pub axes: Vec<Lanes<S, F>>,
     pub goal: Goal<F>,
@@ -151,13 +166,15 @@ pub struct Tile<'a, S: Simd, F: Real> {
     wants_one: bool,
 }
 
-impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
+impl<'a, S: Simd, F: Real, G: Gauge<F>> Tile<'a, S, F, G> {
     #[inline(always)]
-    fn new(simd: S, job: &'a Job<'a, F>) -> Self {
+    fn new(simd: S, gauge: G, job: &'a Job<'a, F>) -> Self {
         let (zero, dim) = (splat(simd, F::ZERO), job.dim());
-        let sketched = size_of::<F>() == 8 && !job.goal.far && lanes_are_exact(simd, dim);
+        let sketched =
+            G::SQUARED && size_of::<F>() == 8 && !job.goal.far && gauge.is_exact(simd, dim);
         Self {
             simd,
+            gauge,
             axes: vec![zero; dim],
             goal: job.goal,
             work: Work::default(),
@@ -165,14 +182,14 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
             queries: Rows { points: &[], rows: &[], dim },
             own_rows: splat(simd, F::carrying(NO_ROW)),
             limits: zero,
-            limit_factor: job.goal.limit_factor(dim),
+            limit_factor: job.goal.factor_with(gauge.slack(dim)),
             sign: if job.goal.far { -zero } else { zero },
             keeper: Keeper::new(simd, job),
             sketch: Sketch::new(
                 simd,
                 job.goal.k.filter(|k| sketched && (2..=NETWORK_MAX_K).contains(k)),
             ),
-            wants_one: job.goal.k == Some(1) && !job.distinct && lanes_are_exact(simd, dim),
+            wants_one: job.goal.k == Some(1) && !job.distinct && gauge.is_exact(simd, dim),
         }
     }
 
@@ -204,19 +221,30 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     /// About the distance in each lane that a pair must match to be kept.
     #[inline(always)]
     pub fn thresholds(&self) -> Lanes<S, F> {
-        self.limits.abs().sqrt()
+        Self::root(self.limits)
+    }
+
+    /// From signed squares to distances.
+    #[inline(always)]
+    fn root(squares: Lanes<S, F>) -> Lanes<S, F> {
+        if G::SQUARED { squares.abs().sqrt() } else { squares.abs() }
+    }
+
+    #[inline(always)]
+    fn square<T: Copy + std::ops::Mul<Output = T>>(distance: T) -> T {
+        if G::SQUARED { distance * distance } else { distance }
     }
 
     /// The size makes this false at compile time for `f32`.
     #[inline(always)]
     fn sketching(&self) -> bool {
-        size_of::<F>() == 8 && self.sketch.active
+        G::SQUARED && size_of::<F>() == 8 && self.sketch.active
     }
 
     #[inline(always)]
     fn tighten(&mut self) {
         let thresholds = self.keeper.thresholds(self.simd, &self.goal);
-        self.limits = thresholds * thresholds * self.limit_factor + F::TINY;
+        self.limits = Self::square(thresholds) * self.limit_factor + F::TINY;
     }
 
     /// Negates squares if far ones are wanted, so that less is always better.
@@ -235,7 +263,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     #[inline(always)]
     pub fn wants_distance(&self, bound: Lanes<S, F>) -> bool {
         let bound = bound.max(F::ZERO);
-        self.wants(self.signed(bound * bound))
+        self.wants(self.signed(Self::square(bound)))
     }
 
     /// Whether the tile only counts, so that [`take_whole`](Self::take_whole) is worth trying.
@@ -248,8 +276,8 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
     /// without scanning it, if each lane takes all of it or none.
     #[inline(always)]
     pub fn take_whole(&mut self, best: Lanes<S, F>, worst: Lanes<S, F>, size: usize) -> bool {
-        let square = self.goal.radius * self.goal.radius;
-        let factor = self.limit_factor - F::from_f64(2.0 * slack::<F>(self.axes.len()));
+        let square = Self::square(self.goal.radius);
+        let factor = self.limit_factor - F::from_f64(2.0 * self.gauge.slack(self.axes.len()));
         let (all, some) = (worst.simd_le(square * factor - F::TINY), best.simd_le(self.limits));
         let settled = (some & !all).all_false();
         if settled {
@@ -266,7 +294,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
         most: Lanes<S, F>,
         size: usize,
     ) -> bool {
-        let (least, most) = (least.max(F::ZERO) * least.max(F::ZERO), most * most);
+        let (least, most) = (Self::square(least.max(F::ZERO)), Self::square(most));
         self.counts()
             && if self.goal.far {
                 self.take_whole(-most, -least, size)
@@ -294,7 +322,7 @@ impl<'a, S: Simd, F: Real> Tile<'a, S, F> {
                         .enumerate()
                         .filter(|(_, row)| (**row as usize) < self.job.targets.len())
                     {
-                        let own = distance(
+                        let own = self.gauge.reference(
                             self.simd,
                             self.queries.point(lane),
                             self.job.targets.row(row as usize),

@@ -2,20 +2,21 @@
 
 use fearless_simd::prelude::*;
 
-use super::{Rows, Tile};
-use crate::{
-    euclidean::{distance, lanes_are_exact, squares},
-    simd::{Lanes, Mask, Real, ones, splat},
-};
+use super::{Gauge, Rows, Tile};
+use crate::simd::{Lanes, Mask, Real, ones, splat};
 
-impl<S: Simd, F: Real> Tile<'_, S, F> {
+impl<S: Simd, F: Real, G: Gauge<F>> Tile<'_, S, F, G> {
     /// Offers targets that are all one point, in order of row. Only the first few can win a tie.
     #[inline(always)]
     pub fn scan_equal(&mut self, targets: Rows<F>) {
         let mut needed = self.goal.k.map_or(usize::MAX, |k| k + usize::from(self.job.distinct));
         if self.counts() {
             let admitted = |&lane: &usize| {
-                self.goal.admits(distance(self.simd, self.queries.point(lane), targets.point(0)))
+                self.goal.admits(self.gauge.reference(
+                    self.simd,
+                    self.queries.point(lane),
+                    targets.point(0),
+                ))
             };
             let lanes =
                 (0..self.queries.len()).filter(admitted).fold(0, |lanes, lane| lanes | 1 << lane);
@@ -49,7 +50,7 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
     #[inline(always)]
     fn scan_blocks<const N: usize>(&mut self, rest: &mut Rows<F>, best: &mut Lanes<S, F>) {
         while rest.len() >= N {
-            let mut block = squares::<S, F, N>(self.simd, &self.axes, rest.points);
+            let mut block = self.gauge.points::<S, N>(self.simd, &self.axes, rest.points);
             if self.goal.far {
                 for square in &mut block {
                     *square = -*square;
@@ -98,7 +99,7 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
         }
         let clear = (tied & least.simd_le(self.limits)).all_false();
         if clear {
-            self.keeper.offer_each(&self.goal, rows, least.abs().sqrt());
+            self.keeper.offer_each(&self.goal, rows, Self::root(least));
         }
         clear
     }
@@ -108,7 +109,7 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
     fn wanted<const N: usize>(
         &self,
         block: &[Lanes<S, F>; N],
-    ) -> impl Iterator<Item = usize> + use<S, F, N> {
+    ) -> impl Iterator<Item = usize> + use<S, F, G, N> {
         let mut wanted = 0;
         for (at, &square) in block.iter().enumerate() {
             wanted |= u64::from(self.wants(square)) << at;
@@ -149,10 +150,10 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
 
     #[inline(always)]
     fn offer_wanted<const N: usize>(&mut self, targets: &Rows<F>, block: &[Lanes<S, F>; N]) {
-        let filter = !lanes_are_exact(self.simd, self.axes.len());
+        let filter = !self.gauge.is_exact(self.simd, self.axes.len());
         for at in self.wanted(block) {
             let (row, squares) = (targets.rows[at], block[at % N]);
-            let (passed, mut distances) = (squares.simd_le(self.limits), squares.abs().sqrt());
+            let (passed, mut distances) = (squares.simd_le(self.limits), Self::root(squares));
             if filter {
                 distances = self.references(targets.point(at), distances, passed);
             }
@@ -172,8 +173,11 @@ impl<S: Simd, F: Real> Tile<'_, S, F> {
         passed: Mask<S, F>,
     ) -> Lanes<S, F> {
         for lane in ones(passed.to_bitmask()) {
-            distances[lane] =
-                distance(self.simd, self.queries.point(lane.min(self.queries.len() - 1)), target);
+            distances[lane] = self.gauge.reference(
+                self.simd,
+                self.queries.point(lane.min(self.queries.len() - 1)),
+                target,
+            );
         }
         distances
     }

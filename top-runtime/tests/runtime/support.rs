@@ -13,9 +13,9 @@ pub fn closest(k: usize) -> Keep {
 }
 
 pub fn policies() -> impl Iterator<Item = Policy> {
-    [Policy::Auto, Policy::Paper]
-        .into_iter()
-        .chain(Definition::ALL.iter().copied().map(Policy::Forced))
+    [Policy::Auto, Policy::Paper].into_iter().chain(
+        Definition::ALL.iter().copied().filter(|plan| plan.serves_euclidean()).map(Policy::Forced),
+    )
 }
 
 pub fn under<T: Send>(policy: Policy, job: impl FnOnce() -> T + Send) -> (T, Report) {

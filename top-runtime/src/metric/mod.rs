@@ -1,0 +1,28 @@
+//! The distances. Each gives the engine a [`Measure`](crate::search::Measure) of two sets.
+
+mod bits;
+mod builtin;
+mod counterexample;
+mod custom;
+mod edits;
+mod euclid;
+mod mapped;
+mod myers;
+mod normed;
+mod norms;
+mod pairwise;
+mod rough;
+mod sets;
+mod sphere;
+
+pub(crate) use builtin::measure;
+pub use builtin::{
+    Chebyshev, Cosine, Euclidean, Hamming, Haversine, Jaccard, Kind, Manhattan, PointMetric,
+    SquaredEuclidean, minkowski,
+};
+pub use counterexample::{Counterexample, find_counterexample};
+pub use custom::{Custom, Formula, Metric};
+pub(crate) use edits::edits_between;
+pub use edits::{EditDistance, Levenshtein};
+pub use norms::Norms;
+pub(crate) use pairwise::{Pairwise, each_query};

@@ -1,0 +1,69 @@
+//! Searches again, for more targets, where a query's first few did not settle its answer.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Batch, Measure, Sink, search_once};
+use crate::{Result, Shape, Work, simd::Real};
+
+/// Each round asks for this many times as many targets.
+const GROWTH: usize = 4;
+
+/// Hands on the answers that a batch settles, and returns its other queries. A list is all that the
+/// query has if it is shorter than the given length.
+pub type Settle<'a, F> = dyn Fn(&Batch<F>, usize) -> Vec<u32> + Sync + 'a;
+
+/// Searches between some rows of a measure, and numbers them as the measure does.
+pub fn search_among<F: Real>(
+    measure: &dyn Measure<F>,
+    [queries, targets]: [&[u32]; 2],
+    like: &Shape,
+    counting: bool,
+    sink: &Sink<F>,
+) -> Result<Work> {
+    search_once(&*measure.select(queries, targets)?, like, like.keep, counting, &|batch| {
+        sink(&Batch {
+            queries: batch.queries.iter().map(|&[at, n]| [queries[at as usize], n]).collect(),
+            targets: batch.targets.iter().map(|&at| targets[at as usize]).collect(),
+            distances: batch.distances.clone(),
+        });
+    })
+}
+
+/// Runs `search`, which asks for `k` of `targets` targets, and returns the queries left open.
+pub fn round<F: Real>(
+    k: usize,
+    targets: usize,
+    settle: &Settle<F>,
+    search: impl FnOnce(&Sink<F>) -> Result<Work>,
+) -> Result<(Vec<u32>, Work)> {
+    let open = Mutex::new(Vec::new());
+    let work = search(&|batch| {
+        let left = settle(batch, if k < targets { k } else { usize::MAX });
+        open.lock().unwrap_or_else(PoisonError::into_inner).extend(left);
+    })?;
+    let mut open = open.into_inner().unwrap_or_else(PoisonError::into_inner);
+    open.sort_unstable();
+    Ok((open, work))
+}
+
+/// Searches among `targets` with ever larger multiples of the `k` of `like`, until no query is open.
+pub fn deepen<F: Real>(
+    measure: &dyn Measure<F>,
+    mut open: Vec<u32>,
+    targets: &[u32],
+    like: &Shape,
+    settle: &Settle<F>,
+) -> Result<Work> {
+    let (mut like, mut work) = (Shape { distinct: false, ..*like }, Work::default());
+    while !open.is_empty() {
+        let mut k = like.keep.k().unwrap_or(usize::MAX).saturating_mul(GROWTH);
+        if k > targets.len() / GROWTH {
+            k = targets.len();
+        }
+        like.keep = like.keep.with_k(k);
+        let search = |sink: &Sink<F>| search_among(measure, [&open, targets], &like, false, sink);
+        let (left, more) = round(k, targets.len(), settle, search)?;
+        (open, work) = (left, work + more);
+    }
+    Ok(work)
+}
