@@ -142,3 +142,25 @@ impl Kind {
         set(values, dim)
     }
 }
+
+/// Runs this whole suite again under each lower instruction set, which must give the same `fingerprint`.
+pub fn rerun_under_lower_instruction_sets(fingerprint: &str) {
+    if let Ok(expected) = std::env::var("TOP_TEST_FINGERPRINT") {
+        return assert_eq!(fingerprint, expected);
+    }
+    let lower: &[&str] = match top_runtime::instruction_set().unwrap() {
+        "avx512" => &["avx2", "baseline"],
+        "avx2" => &["baseline"],
+        _ => &[],
+    };
+    for level in lower {
+        let mut suite = std::process::Command::new(std::env::current_exe().unwrap());
+        let output =
+            suite.env("TOP_SIMD", level).env("TOP_TEST_FINGERPRINT", fingerprint).output().unwrap();
+        assert!(
+            output.status.success(),
+            "under {level}:\n{}",
+            String::from_utf8_lossy(&output.stdout)
+        );
+    }
+}
