@@ -15,7 +15,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use crate::{KIB, MIB};
 
-const HUGE_PAGE: usize = 2 * MIB;
+pub(crate) const HUGE_PAGE: usize = 2 * MIB;
 /// Below this, clearing a huge page costs more than faulting the small ones.
 const MAP_FROM: usize = 384 * KIB;
 
@@ -45,16 +45,20 @@ pub(crate) enum Buffer<T> {
 
 impl<T: Plain> Buffer<T> {
     pub fn zeroed(len: usize) -> Self {
+        Self::try_zeroed(len).unwrap_or_else(|_| Self::Heap(vec![T::new_zeroed(); len]))
+    }
+
+    /// Fails if the system refuses the memory.
+    pub fn try_zeroed(len: usize) -> std::io::Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
-        match (bytes >= MAP_FROM).then(|| MmapMut::map_anon(footprint(bytes))) {
-            Some(Ok(pages)) => {
-                #[cfg(target_os = "linux")]
-                let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
-                PEAK.fetch_max(MAPPED.fetch_add(pages.len(), Relaxed) + pages.len(), Relaxed);
-                Self::Mapped { pages, len }
-            }
-            _ => Self::Heap(vec![T::new_zeroed(); len]),
+        if bytes < MAP_FROM {
+            return Ok(Self::Heap(vec![T::new_zeroed(); len]));
         }
+        let pages = MmapMut::map_anon(footprint(bytes))?;
+        #[cfg(target_os = "linux")]
+        let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
+        PEAK.fetch_max(MAPPED.fetch_add(pages.len(), Relaxed) + pages.len(), Relaxed);
+        Ok(Self::Mapped { pages, len })
     }
 
     /// For threads to fill in any order. Two that touch a page first at once would each clear one,
@@ -77,6 +81,14 @@ impl<T: Plain> Buffer<T> {
         let mut buffer = Self::zeroed(values.len());
         buffer.copy_from_slice(values);
         buffer
+    }
+
+    /// The values on the heap, which copies them if they are mapped.
+    pub fn into_vec(mut self) -> Vec<T> {
+        match &mut self {
+            Self::Heap(values) => std::mem::take(values),
+            Self::Mapped { .. } => self.to_vec(),
+        }
     }
 
     /// Keeps the first `kept` values, and all the memory.
@@ -140,7 +152,10 @@ impl<T: Plain> DerefMut for Buffer<T> {
 
 impl<T: Plain> Clone for Buffer<T> {
     fn clone(&self) -> Self {
-        Self::copied(self)
+        match self {
+            Self::Heap(values) => Self::Heap(values.clone()),
+            Self::Mapped { .. } => Self::copied(self),
+        }
     }
 }
 

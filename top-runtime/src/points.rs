@@ -2,6 +2,7 @@
 
 use std::{
     borrow::Cow,
+    ops::Deref,
     sync::{
         OnceLock,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -10,7 +11,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use crate::{Error, Float, Result, error::require};
+use crate::{Error, Float, Result, buffer::Buffer, error::require};
 
 /// Names one state of one set's contents. Equal stamps mean equal contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,13 +45,41 @@ impl Magnitudes {
     }
 }
 
+/// Like `Cow`, but what it owns may lie on huge pages.
+#[derive(Clone, Debug)]
+enum Storage<'a, F: Float> {
+    Borrowed(&'a [F]),
+    Owned(Buffer<F>),
+}
+
+impl<F: Float> Deref for Storage<'_, F> {
+    type Target = [F];
+
+    #[inline]
+    fn deref(&self) -> &[F] {
+        match self {
+            Self::Borrowed(values) => values,
+            Self::Owned(values) => values,
+        }
+    }
+}
+
+impl<F: Float> Storage<'_, F> {
+    fn into_buffer(self) -> Buffer<F> {
+        match self {
+            Self::Borrowed(values) => Buffer::Heap(values.to_vec()),
+            Self::Owned(values) => values,
+        }
+    }
+}
+
 /// Rows of `dim` coordinates, owned or borrowed.
 ///
 /// Every change renews the set's [`Stamp`], which is how a kernel knows that its bounds still hold.
 /// A search refuses coordinates that are not finite.
 #[derive(Clone, Debug)]
 pub struct Points<'a, F: Float> {
-    values: Cow<'a, [F]>,
+    values: Storage<'a, F>,
     dim: usize,
     stamp: Stamp,
     moved: f64,
@@ -71,6 +100,18 @@ impl<'a, F: Float> Points<'a, F> {
     }
 
     fn of_whole_rows(values: Cow<'a, [F]>, dim: usize) -> Self {
+        match values {
+            Cow::Borrowed(values) => Self::of_storage(Storage::Borrowed(values), dim),
+            Cow::Owned(values) => Self::of_buffer(Buffer::Heap(values), dim),
+        }
+    }
+
+    /// `values` holds whole rows, of at least one coordinate.
+    pub(crate) fn of_buffer(values: Buffer<F>, dim: usize) -> Self {
+        Self::of_storage(Storage::Owned(values), dim)
+    }
+
+    fn of_storage(values: Storage<'a, F>, dim: usize) -> Self {
         Self {
             values,
             dim,
@@ -114,19 +155,23 @@ impl<'a, F: Float> Points<'a, F> {
     pub fn as_mut_slice(&mut self) -> &mut [F] {
         self.stamp = Stamp::fresh();
         self.magnitudes = OnceLock::new();
-        self.values.to_mut()
+        if let Storage::Borrowed(values) = self.values {
+            self.values = Storage::Owned(Buffer::Heap(values.to_vec()));
+        }
+        let Storage::Owned(values) = &mut self.values else { unreachable!("it was just copied") };
+        values
     }
 
     /// All coordinates, one row after another.
     pub fn into_vec(self) -> Vec<F> {
-        self.values.into_owned()
+        self.values.into_buffer().into_vec()
     }
 
     /// The same set, with the same stamp, borrowing its coordinates from this one.
     pub fn view(&self) -> Points<'_, F> {
         let Self { dim, stamp, moved, .. } = *self;
         Points {
-            values: Cow::Borrowed(&self.values),
+            values: Storage::Borrowed(&self.values),
             dim,
             stamp,
             moved,
@@ -137,7 +182,7 @@ impl<'a, F: Float> Points<'a, F> {
     /// The same set, with the same stamp, owning its coordinates.
     pub fn into_owned(self) -> Points<'static, F> {
         let Self { values, dim, stamp, moved, magnitudes } = self;
-        Points { values: Cow::Owned(values.into_owned()), dim, stamp, moved, magnitudes }
+        Points { values: Storage::Owned(values.into_buffer()), dim, stamp, moved, magnitudes }
     }
 
     /// Replaces the rows, and returns the longest Euclidean move of any of them: infinite if
@@ -243,7 +288,7 @@ pub(crate) fn longest_move<F: Float>(old: &[F], new: &[F], dim: usize) -> f64 {
 
 impl<F: Float> PartialEq for Points<'_, F> {
     fn eq(&self, other: &Self) -> bool {
-        self.dim == other.dim && self.values == other.values
+        self.dim == other.dim && *self.values == *other.values
     }
 }
 

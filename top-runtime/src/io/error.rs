@@ -32,7 +32,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// An error that does not know its file yet.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Fault {
     line: Option<u64>,
     column: Option<usize>,
@@ -48,6 +48,16 @@ impl Fault {
         Self { line: Some(line), ..self }
     }
 
+    /// For a fault found in a part of a text, which has `lines` above it.
+    pub fn below(self, lines: u64) -> Self {
+        Self { line: self.line.map(|line| line + lines), ..self }
+    }
+
+    /// For a fault of one row, which need not end the run.
+    pub fn skippable(self) -> Self {
+        Self { cause: format!("{} (`--skip-bad-rows` leaves such rows out)", self.cause), ..self }
+    }
+
     /// `index` counts from 0.
     pub fn in_column(self, index: usize) -> Self {
         Self { column: Some(index + 1), ..self }
@@ -55,6 +65,12 @@ impl Fault {
 
     pub fn of(self, path: impl Into<PathBuf>) -> Error {
         Error { path: path.into(), line: self.line, column: self.column, cause: self.cause }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.clone().of("").to_string().trim_start_matches([',', ':', ' ']))
     }
 }
 

@@ -1,7 +1,7 @@
-//! Tables in and results out, as CSV or NPY.
+//! Tables in and results out.
 //!
 //! ```
-//! use top_runtime::io::{self, Format, Output, Selection, Staged, Values};
+//! use top_runtime::io::{self, Format, Output, Selection, Staged};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let centers = [0.5, 1.0, 2.0, 3.5];
@@ -11,63 +11,52 @@
 //!
 //! let table = io::read(folder.path().join("centers.csv"), &Selection::default())?;
 //! assert_eq!((table.rows, table.columns), (2, 2));
-//! assert_eq!(table.values, Values::F64(centers.to_vec()));
+//! assert_eq!(table.values.into_f64(), centers);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batches;
+mod binary;
 mod error;
-mod npy;
-mod output;
-mod staged;
+mod input;
+mod kind;
+mod schema;
+mod selection;
 mod table;
 mod text;
+mod write;
 
-use std::fs::File;
-use std::io::{self, BufWriter, Cursor, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+pub use batches::{Batches, read_batches};
 pub use error::Error;
 use error::Fault;
-pub use output::{Format, Numbers, Output};
-pub use staged::Staged;
-pub use table::{Selection, Table, Values};
+use input::Input;
+use kind::Kind;
+pub use selection::{Content, Selection};
+pub use table::{Picture, Table, Values};
+pub use write::{Format, Numbers, Output, Staged};
 
-/// Reads a table of finite numbers from a CSV or NPY file, or from standard input if `path` is `-`.
+/// The most values that a row may have.
+const MAX_COLUMNS: usize = 1 << 24;
+
+/// Reads a table from a file of any known format, or from standard input if `path` is `-`.
 ///
-/// The content decides the format, not the name.
+/// The content decides the format, and gzip is undone.
 pub fn read(path: impl AsRef<Path>, selection: &Selection) -> Result<Table, Error> {
     let path = path.as_ref();
-    if path == Path::new("-") {
-        return read_stream(io::stdin().lock(), selection).map_err(|e| e.of("standard input"));
-    }
-    read_file(path, selection).map_err(|fault| fault.of(path))
+    let table = Input::open(path).and_then(|input| read_input(input, selection));
+    table.map_err(|fault| fault.of(input::label(path)))
 }
 
-fn read_file(path: &Path, selection: &Selection) -> Result<Table, Fault> {
-    let file = File::open(path)?;
-    let metadata = file.metadata()?;
-    if metadata.is_file() {
-        read_sized(file, metadata.len(), selection)
-    } else {
-        read_stream(file, selection)
+fn read_input(input: Input, selection: &Selection) -> Result<Table, Fault> {
+    match Kind::of(&input)? {
+        Kind::Text => text::read(input, selection),
+        Kind::Xyz => text::xyz::read(input, selection),
+        Kind::Npy => binary::npy::read(input, selection),
+        Kind::Vecs(element) => binary::vecs::read(input, element, selection),
     }
-}
-
-/// A pipe has no size to check a header against until it has been drained.
-fn read_stream(mut stream: impl Read, selection: &Selection) -> Result<Table, Fault> {
-    let mut bytes = Vec::new();
-    stream.read_to_end(&mut bytes)?;
-    read_sized(Cursor::new(&bytes), bytes.len() as u64, selection)
-}
-
-fn read_sized(mut source: impl Read, size: u64, selection: &Selection) -> Result<Table, Fault> {
-    let mut bytes = Vec::new();
-    source.by_ref().take(npy::MAGIC.len() as u64).read_to_end(&mut bytes)?;
-    if bytes == npy::MAGIC {
-        return npy::read(source, size, selection);
-    }
-    source.read_to_end(&mut bytes)?;
-    text::read(&bytes, selection)
 }
 
 /// Runs `write` on buffered standard output. A reader that has left, such as `head`, is no error.

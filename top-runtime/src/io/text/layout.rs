@@ -2,18 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::super::error::{Fault, quoted};
-use super::number::{Decimal, is_missing, is_number, is_numeric};
+use super::super::error::Fault;
+use super::super::schema::COUNTING_ROWS;
+use super::number::{is_missing, is_number, is_numeric};
 use super::rows::{self, Row, Rows};
-
-/// In a table of this many rows, a first row or column that counts up by one is hardly data.
-pub(super) const COUNTING_ROWS: usize = 8;
 
 pub(super) struct Layout<'a> {
     pub text: &'a str,
     pub delimiter: u8,
     /// The number of rows above the data.
-    preamble: usize,
+    pub preamble: usize,
     /// Empty without a header.
     pub names: Vec<String>,
     /// For each column, whether it holds numbers.
@@ -46,11 +44,7 @@ impl<'a> Layout<'a> {
             layout.names.resize(width, String::new());
             layout.numeric.resize(width, false);
         }
-        match above.len() - usize::from(header.is_some()) {
-            0 => {}
-            1 => notes.push("skipped a line of text above the table".to_owned()),
-            lines => notes.push(format!("skipped {lines} lines of text above the table")),
-        }
+        notes.extend(skipped_lines(above.len() - usize::from(header.is_some())));
         Ok(layout)
     }
 
@@ -62,7 +56,7 @@ impl<'a> Layout<'a> {
                 let names = names(header);
                 Ok(Self { text, delimiter, preamble: 1, numeric: vec![true; names.len()], names })
             }
-            _ => Err(Fault::new("found no numbers; expected a table in CSV or NPY format")),
+            _ => Err(Fault::new("found no numbers, so no coordinates")),
         }
     }
 
@@ -75,6 +69,12 @@ impl<'a> Layout<'a> {
         let mut rows = Rows::new(self.text, self.delimiter);
         rows.by_ref().take(self.preamble).for_each(drop);
         rows
+    }
+
+    /// Where the rows below the header start.
+    pub fn start(&self) -> usize {
+        let above = Rows::new(self.text, self.delimiter).take(self.preamble);
+        above.last().map_or(0, |row| row.end(self.text))
     }
 
     fn numeric_cells<'r>(&self, row: &'r Row) -> impl Iterator<Item = &'r str> {
@@ -137,38 +137,6 @@ impl<'a> Layout<'a> {
         };
         Err(Fault::new(cause).on_line(last.line(self.text)))
     }
-
-    /// The decimal mark, from the first cell of `columns` that only one mark can explain.
-    pub fn decimal(&self, columns: &[usize]) -> Result<Decimal, Fault> {
-        let usual = if self.delimiter == b';' { Decimal::Comma } else { Decimal::Point };
-        if self.delimiter == b',' && !self.text.contains('"') {
-            return Ok(usual);
-        }
-        let usual_mark = if usual == Decimal::Comma { ',' } else { '.' };
-        let (mut rows, mut row, mut doubt) = (self.rows(), Row::default(), None);
-        while rows.advance(&mut row) {
-            for (column, cell) in columns.iter().map(|&column| (column, row.cell(column))) {
-                if !cell.contains(['.', ',']) {
-                    continue;
-                }
-                match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
-                    (Some(_), None) => return Ok(Decimal::Point),
-                    (None, Some(_)) => return Ok(Decimal::Comma),
-                    (Some(_), Some(_)) if doubt.is_none() && !cell.contains(usual_mark) => {
-                        let cause = format!(
-                            "{} may have decimals or grouped thousands; save the file with \
-                             commas between fields, decimal points and no grouping",
-                            quoted(cell)
-                        );
-                        doubt =
-                            Some(Fault::new(cause).on_line(row.line(self.text)).in_column(column));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        doubt.map_or(Ok(usual), Err)
-    }
 }
 
 /// The numbers of a row without gaps, if there are several and they count up by one.
@@ -181,7 +149,7 @@ fn counting(row: &Row) -> Option<Vec<u16>> {
 }
 
 /// Of equally common lengths, the first seen.
-fn commonest(lengths: impl Iterator<Item = usize>) -> Option<usize> {
+pub(super) fn commonest(lengths: impl Iterator<Item = usize>) -> Option<usize> {
     let mut tally = BTreeMap::new();
     for (seen, len) in lengths.enumerate() {
         tally.entry(len).or_insert((0, usize::MAX - seen)).0 += 1;
@@ -196,8 +164,16 @@ fn holds_numbers(rows: &[&Row], column: usize) -> bool {
     !numbers.is_empty() && 3 * numbers.len() >= texts.len()
 }
 
-fn names(header: &Row) -> Vec<String> {
+pub(super) fn names(header: &Row) -> Vec<String> {
     // `numpy.savetxt` writes its header as a comment.
     let name = |cell: &str| cell.trim_start_matches("# ").to_owned();
     header.cells().take(header.width()).map(name).collect()
+}
+
+pub(super) fn skipped_lines(lines: usize) -> Option<String> {
+    match lines {
+        0 => None,
+        1 => Some("skipped a line of text above the table".to_owned()),
+        _ => Some(format!("skipped {lines} lines of text above the table")),
+    }
 }

@@ -1,107 +1,118 @@
 //! Reads delimited text as people and spreadsheets save it.
 //!
-//! The first rows decide the layout. Every row must then fit it, or be reported.
+//! The first rows decide the layout. The rest passes through all threads in blocks, so that a file
+//! of any length takes little more memory than its numbers.
 
-mod columns;
+mod blocks;
+mod gather;
 mod layout;
-mod number;
-mod rows;
+pub(super) mod number;
+mod parser;
+mod plain;
+pub(super) mod rows;
+mod words;
+pub(super) mod xyz;
 
-use super::error::{Fault, quoted};
-use super::{Selection, Table, Values};
+use rayon::prelude::*;
+
+use super::error::Fault;
+use super::input::Input;
+use super::schema::Schema;
+use super::{Content, MAX_COLUMNS, Selection, Table};
+use blocks::Blocks;
+use gather::Gather;
 use layout::Layout;
-use rows::Row;
+use number::flag;
+use parser::{Parser, Part};
+use rows::{SAMPLE_ROWS, line_breaks};
 
-pub(super) fn read(bytes: &[u8], selection: &Selection) -> Result<Table, Fault> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\0') {
-        return Err(Fault::new("this is neither NPY nor text; save the table as CSV in UTF-8"));
-    }
-    let mut notes = Vec::new();
-    // The parser would skip a second byte-order mark without counting its bytes.
-    let layout = Layout::find(text.trim_start_matches('\u{feff}'), &mut notes)?;
-    let (mut columns, id) = selection.resolve(&layout.names, layout.width())?;
-    if columns.is_empty() {
-        columns = columns::coordinates(&layout, id, &mut notes)?;
-    }
-    let (values, ids) = read_rows(&layout, &columns, id)?;
-    if selection.columns.is_empty() && id.is_none() {
-        columns::check_not_counting(&layout, &columns, &values, &mut notes)?;
-    }
-    Ok(Table {
-        rows: values.len() / columns.len(),
-        columns: columns.len(),
-        values: Values::F64(values),
-        names: columns.iter().map(|&column| layout.names.get(column).cloned()).collect(),
-        ids: id.map(|_| ids),
-        notes,
-    })
+/// Enough for the threads to even out their work.
+const BLOCKS_PER_THREAD: usize = 4;
+/// One thread reads for all, and more than these would wait for it.
+const MOST_BLOCKS: usize = 32;
+
+pub(super) fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
+    read_in_batches(input, selection, usize::MAX, &mut |_| Ok(()))
 }
 
-fn read_rows(
-    layout: &Layout,
-    columns: &[usize],
-    id: Option<usize>,
-) -> Result<(Vec<f64>, Vec<String>), Fault> {
-    let decimal = layout.decimal(columns)?;
-    let (mut values, mut ids) = (Vec::new(), Vec::new());
-    let (mut rows, mut row, mut last) = (layout.rows(), Row::default(), Row::default());
-    while rows.advance(&mut row) {
-        let start = values.len();
-        let read = check_shape(layout, &row).and_then(|()| {
-            columns.iter().try_for_each(|&column| {
-                values.push(decimal.read(row.cell(column)).map_err(|e| e.in_column(column))?);
-                Ok(())
-            })
-        });
-        let read = read.and_then(|()| id.map(|column| read_id(&row, column)).transpose());
-        match read {
-            Ok(id) => {
-                ids.extend(id);
-                std::mem::swap(&mut row, &mut last);
+/// Gives `deliver` a table whenever `batch` values have gathered, and returns the rest.
+pub(super) fn read_in_batches(
+    input: Input,
+    selection: &Selection,
+    batch: usize,
+    deliver: &mut (dyn FnMut(Table) -> Result<(), Fault> + Send),
+) -> Result<Table, Fault> {
+    if selection.content == Content::Text && words::is_list(&input, selection) {
+        return words::read_list(input, selection);
+    }
+    let (size, is_cloud) = (input.size(), input.extension == "xyz");
+    let (mut blocks, mut notes) = (Blocks::new(input), Vec::new());
+    let head = blocks.head()?;
+    // The parser would skip a second byte-order mark without counting its bytes.
+    let layout = find_layout(head.trim_start_matches('\u{feff}'), selection, &mut notes)?;
+    let (above, below) = layout.text.split_at(layout.start());
+    blocks.put_back(below);
+
+    let mut schema = Schema { names: layout.names, numeric: layout.numeric, coordinates: None };
+    if is_cloud && schema.names.is_empty() && schema.numeric.starts_with(&[true; 4]) && selection.columns.is_empty() {
+        notes.push("took the first three columns as x, y and z".to_owned());
+        schema.coordinates = Some(vec![0, 1, 2]);
+    }
+    let picks = schema.pick(selection, &mut notes)?;
+    let parser = Parser::new(schema, picks, layout.delimiter, selection);
+    let mut gather = Gather::new(&parser, notes, line_breaks(above.as_bytes()), size, batch);
+
+    // While one wave of blocks is parsed, the other is gathered and filled again.
+    let wave = (BLOCKS_PER_THREAD * rayon::current_num_threads()).min(MOST_BLOCKS);
+    let [mut parsed, mut filled] = [(); 2].map(|()| Vec::from_iter((0..wave).map(|_| Slot::default())));
+    loop {
+        let mark = gather.mark;
+        let turn_over = || {
+            for Slot { block, part } in parsed.iter_mut().filter(|slot| !slot.block.is_empty()) {
+                gather.push(block, part)?.map_or(Ok(()), &mut *deliver)?;
             }
-            Err(_) if is_aside(layout, &row) => values.truncate(start),
-            Err(fault) => return Err(fault.on_line(row.line(layout.text))),
+            parsed.iter_mut().try_for_each(|slot| blocks.next(parser.delimiter, &mut slot.block))
+        };
+        let parse = || {
+            let slots = filled.par_iter_mut().filter(|slot| !slot.block.is_empty());
+            slots.for_each(|Slot { block, part }| parser.parse(block, mark, part));
+        };
+        rayon::join(turn_over, parse).0?;
+        std::mem::swap(&mut parsed, &mut filled);
+        if parsed[0].block.is_empty() && filled[0].block.is_empty() {
+            return gather.finish();
         }
     }
-    check_no_total(&last).map_err(|fault| fault.on_line(last.line(layout.text)))?;
-    Ok((values, ids))
 }
 
-fn read_id(row: &Row, column: usize) -> Result<String, Fault> {
-    let id = row.cell(column);
-    if id.contains(char::REPLACEMENT_CHARACTER) {
-        let cause = format!("the id {} is not UTF-8; save the table as CSV in UTF-8", quoted(id));
-        return Err(Fault::new(cause).in_column(column));
-    }
-    Ok(id.to_owned())
+#[derive(Default)]
+struct Slot {
+    block: Vec<u8>,
+    part: Part,
 }
 
-fn check_shape(layout: &Layout, row: &Row) -> Result<(), Fault> {
-    if row.swallows_rows(layout.delimiter) {
-        return Err(Fault::new("a quote left open on an earlier line runs on to here"));
-    }
-    let (found, width) = (row.len(), layout.width());
-    if found < width || (found > width && row.width() > width) {
-        let cause = format!("the table has {width} columns, but this row has {found}");
-        return Err(Fault::new(cause).in_column(found.min(width)));
-    }
-    Ok(())
-}
-
-/// A comment, or the header again, as where files were joined.
-fn is_aside(layout: &Layout, row: &Row) -> bool {
-    row.is_comment() || row.cells().take(row.width()).eq(&layout.names)
-}
-
-fn check_no_total(last: &Row) -> Result<(), Fault> {
-    const TOTALS: [&str; 5] = ["total", "totals", "grand total", "sum", "average"];
-    let is_total = |cell: &&str| TOTALS.contains(&&*cell.trim_end_matches(':').to_lowercase());
-    match last.cells().find(is_total) {
-        Some(cell) => Err(Fault::new(format!(
-            "the last row is marked {}, so it seems to be no point; remove or rename it",
-            quoted(cell)
-        ))),
-        None => Ok(()),
+fn find_layout<'a>(
+    text: &'a str,
+    selection: &Selection,
+    notes: &mut Vec<String>,
+) -> Result<Layout<'a>, Fault> {
+    let layout = match selection.content {
+        Content::Text => words::layout(text, selection, notes)?,
+        Content::Column => {
+            let mut layout = Layout::find(text, notes).or_else(|fault| {
+                let layout = words::layout(text, selection, notes).ok();
+                layout.filter(|layout| layout.numeric.contains(&true)).ok_or(fault)
+            })?;
+            let rows: Vec<_> = layout.rows().take(SAMPLE_ROWS).collect();
+            for (column, numeric) in layout.numeric.iter_mut().enumerate() {
+                *numeric |= rows.iter().all(|row| flag(row.cell(column)).is_some());
+            }
+            layout
+        }
+        _ => Layout::find(text, notes)?,
+    };
+    match layout.width() {
+        ..=MAX_COLUMNS => Ok(layout),
+        width => Err(Fault::new(format!("the table has {width} columns; the limit is {MAX_COLUMNS}"))),
     }
 }

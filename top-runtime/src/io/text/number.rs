@@ -2,9 +2,12 @@
 
 use super::super::error::{Fault, quoted};
 
+/// An f64 holds every integer of a smaller size.
+pub(super) const ALL_EXACT_BELOW: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The mark between a number's whole part and its fraction. The other mark may group thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Decimal {
+pub(in crate::io) enum Decimal {
     Point,
     Comma,
 }
@@ -65,18 +68,17 @@ fn in_thousands<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
 }
 
 fn is_rounded_integer(cell: &str, value: f64) -> bool {
-    const ALL_EXACT_BELOW: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     value.abs() >= ALL_EXACT_BELOW && cell.parse::<i64>().is_ok_and(|n| value as i128 != n.into())
 }
 
 /// Whether `cell` is a number under either decimal mark.
-pub(super) fn is_number(cell: &str) -> bool {
+pub(in crate::io) fn is_number(cell: &str) -> bool {
     Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
 }
 
 /// Whether `cell` stands for a number, even one that cannot be read. A column of such cells is an
 /// error, where a column of text would be left out.
-pub(super) fn is_numeric(cell: &str) -> bool {
+pub(in crate::io) fn is_numeric(cell: &str) -> bool {
     is_number(cell) || is_decorated(cell)
 }
 
@@ -89,7 +91,13 @@ fn is_decorated(cell: &str) -> bool {
 }
 
 /// Whether `cell` marks a missing value, which says nothing about its column's type.
-pub(super) fn is_missing(cell: &str) -> bool {
+pub(in crate::io) fn is_missing(cell: &str) -> bool {
     const MARKS: [&str; 9] = ["", "-", "?", "NA", "N/A", "#N/A", "null", "None", "\\N"];
     MARKS.iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// 1 for `true` or `yes`, and 0 for `false` or `no`, in any case.
+pub(in crate::io) fn flag(cell: &str) -> Option<f64> {
+    let is = |words: [&str; 2]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    is(["true", "yes"]).then_some(1.0).or(is(["false", "no"]).then_some(0.0))
 }

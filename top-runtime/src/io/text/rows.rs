@@ -1,15 +1,16 @@
 //! Splits text into rows of cells.
 
 use csv::{ReaderBuilder, StringRecord};
+use memchr::memchr_iter;
 
 use super::number::is_number;
 
 /// How many rows decide a file's delimiter, header and column types.
-const SAMPLE_ROWS: usize = 200;
+pub(super) const SAMPLE_ROWS: usize = 200;
 
 /// A line, or several if a quoted cell spans them.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Row {
+pub(in crate::io) struct Row {
     record: StringRecord,
     /// Where the row ends in the text.
     end: usize,
@@ -23,6 +24,20 @@ impl Row {
     /// Empty past the end of the row.
     pub fn cell(&self, index: usize) -> &str {
         self.record.get(index).map_or("", clean)
+    }
+
+    /// A cell that is kept as text, with any quote that belongs to it, as in `12"`.
+    pub fn text(&self, index: usize) -> &str {
+        let cell = self.record.get(index).unwrap_or_default();
+        let bare = cell.trim_matches(is_padding);
+        let is_padded = cell.starts_with(is_padding);
+        let unquoted = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        unquoted.filter(|_| is_padded).unwrap_or(bare)
+    }
+
+    /// Where the next row may start in `text`.
+    pub fn end(&self, text: &str) -> usize {
+        self.end + usize::from(text[..self.end].ends_with('\r') && text[self.end..].starts_with('\n'))
     }
 
     pub fn len(&self) -> usize {
@@ -57,9 +72,7 @@ impl Row {
     /// The line on which the row ends, from 1. It is counted only for messages, since the `csv`
     /// crate's own count misses blank lines and bare carriage returns.
     pub fn line(&self, text: &str) -> u64 {
-        let before = text[..self.end].trim_end_matches(['\r', '\n']);
-        let breaks = before.matches(['\r', '\n']).count() - before.matches("\r\n").count();
-        breaks as u64 + 1
+        line_breaks(text[..self.end].trim_end_matches(['\r', '\n']).as_bytes()) + 1
     }
 
     /// Whether a quoted cell holds what looks like further rows, as after a stray quote.
@@ -73,17 +86,27 @@ impl Row {
     }
 }
 
+/// How many lines end in `bytes`, with LF, CRLF or CR.
+pub(in crate::io) fn line_breaks(bytes: &[u8]) -> u64 {
+    let bare_returns = memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', bytes).count() + bare_returns.count()) as u64
+}
+
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || "\u{feff}\u{200b}\u{1a}".contains(c)
+}
+
 /// Strips padding, and the quotes that the parser leaves when padding precedes them.
 fn clean(cell: &str) -> &str {
     let is_plain = |byte: Option<&u8>| byte.is_some_and(|&b| b.is_ascii_graphic() && b != b'"');
     if is_plain(cell.as_bytes().first()) && is_plain(cell.as_bytes().last()) {
         return cell;
     }
-    cell.trim_matches(|c: char| c.is_whitespace() || "\"\u{feff}\u{200b}\u{1a}".contains(c))
+    cell.trim_matches(|c: char| is_padding(c) || c == '"')
 }
 
 /// The rows of a text, without blank ones.
-pub(super) struct Rows<'a> {
+pub(in crate::io) struct Rows<'a> {
     reader: csv::Reader<&'a [u8]>,
     delimiter: u8,
 }
@@ -121,7 +144,7 @@ impl Iterator for Rows<'_> {
 }
 
 /// The first rows, split by the delimiter that explains the most text as numbers.
-pub(super) fn sample(text: &str) -> (u8, Vec<Row>) {
+pub(in crate::io) fn sample(text: &str) -> (u8, Vec<Row>) {
     let split = |delimiter| (delimiter, Rows::new(text, delimiter).take(SAMPLE_ROWS).collect());
     let score = |(delimiter, rows): &(u8, Vec<Row>)| {
         // Spaces are common in names, so `Route 66,100,200` must not pass for a word and a number.

@@ -3,11 +3,20 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
-use super::error::Fault;
-use super::{Error, Format, Output, ignore_closed_pipe};
+use super::{Format, Output, npy, ply};
+use crate::io::error::Fault;
+use crate::io::{Error, ignore_closed_pipe};
+
+/// The temporary names of every set in the process. Files are created and renamed under this lock.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A set of files, each written under a temporary name until [`commit`](Self::commit).
 ///
@@ -32,7 +41,15 @@ impl Staged {
         Self::default()
     }
 
-    /// Stages `folder/name.csv` or `folder/name.npy`, and creates the folder if need be.
+    /// Removes the files of every set and ends the process with `status`, as after Ctrl-C. A set
+    /// that is being renamed appears whole first.
+    pub fn abandon_and_exit(status: i32) -> ! {
+        let drafts = drafts();
+        drafts.iter().for_each(|draft| _ = fs::remove_file(draft));
+        std::process::exit(status)
+    }
+
+    /// Stages `folder/name` with the extension of `format`, and creates the folder if need be.
     pub fn add_in(
         &mut self,
         folder: impl AsRef<Path>,
@@ -57,12 +74,13 @@ impl Staged {
         let path = path.as_ref();
         match Format::of(path) {
             Some(Format::Csv) => self.add_with(path, |out| output.write_csv(name, out)),
-            Some(Format::Npy) => output.npy_arrays().iter().try_for_each(|(part, array)| {
+            Some(Format::Npy) => npy::arrays(output).iter().try_for_each(|(part, array)| {
                 let extension = path.extension().unwrap_or_default().display();
                 let path = path.with_extension(format!("{part}{extension}"));
                 self.add_with(path, |out| array.write(out))
             }),
-            None => Err(Fault::new("the name must end in `.csv` or `.npy`").of(path)),
+            Some(Format::Ply) => self.add_with(path, |out| ply::write(output, out)),
+            None => Err(Fault::new(Format::expected()).of(path)),
         }
     }
 
@@ -70,7 +88,7 @@ impl Staged {
     pub fn add_with(
         &mut self,
         path: impl AsRef<Path>,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> Result<(), Error> {
         let path = path.as_ref();
         self.stage(path, write).map_err(|error| Fault::from(error).of(path))
@@ -79,7 +97,7 @@ impl Staged {
     fn stage(
         &mut self,
         path: &Path,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
     ) -> io::Result<()> {
         let (destination, draft) = Draft::open(path)?;
         let replaces = matches!(draft, Draft::Rename(_));
@@ -95,14 +113,19 @@ impl Staged {
     }
 
     /// Gives every file its name, and returns those names.
-    pub fn commit(mut self) -> Result<Vec<PathBuf>, Error> {
+    pub fn commit(self) -> Result<Vec<PathBuf>, Error> {
         // Copies go first: they can still fail for lack of space, while renames hardly can.
-        self.files.sort_by_key(|(_, draft)| matches!(draft, Draft::Rename(_)));
+        let is_copy = |(_, draft): &(_, Draft)| matches!(draft, Draft::Copy(_));
+        let (copies, renames): (Vec<_>, Vec<_>) = self.files.into_iter().partition(is_copy);
         let publish = |(path, draft): (PathBuf, Draft)| match draft.publish(&path) {
             Ok(()) => Ok(path),
             Err(error) => Err(Fault::from(error).of(path)),
         };
-        self.files.into_iter().map(publish).collect()
+        let copied: Vec<_> = copies.into_iter().map(publish).collect::<Result<_, _>>()?;
+        let mut drafts = drafts();
+        let all = copied.into_iter().map(Ok).chain(renames.into_iter().map(publish)).collect();
+        drafts.retain(|draft| draft.exists());
+        all
     }
 }
 
@@ -121,7 +144,9 @@ impl Draft {
         let folder = destination.parent().unwrap_or(&destination);
         // Unlike `tempfile`'s own files, this one gets the permissions of any other new file.
         let create = |path: &Path| File::create_new(path);
+        let mut drafts = drafts();
         let draft = tempfile::Builder::new().prefix(".top").make_in(folder, create)?;
+        drafts.push(draft.path().to_owned());
         if let Some(old) = old {
             draft.as_file().set_permissions(old.permissions())?;
         }

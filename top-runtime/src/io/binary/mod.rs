@@ -1,0 +1,7 @@
+//! Formats that store numbers as bytes.
+
+pub mod array;
+pub mod columns;
+pub mod element;
+pub mod npy;
+pub mod vecs;
