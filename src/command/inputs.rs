@@ -88,7 +88,7 @@ impl Inputs {
         let has_files =
             self.0.iter().flatten().any(|i| matches!(i, Input::Column(_) | Input::Points(_)));
         if !has_files || self.0.iter().flatten().any(is_wide) {
-            return self.convert(Values::into_f64).map(Arguments::F64);
+            return self.convert(Values::widen).map(Arguments::F64);
         }
         let narrow = |values| match values {
             Values::F32(values) => values,
@@ -97,7 +97,10 @@ impl Inputs {
         self.convert(narrow).map(Arguments::F32)
     }
 
-    fn convert<F: Float>(self, floats: impl Fn(Values) -> Vec<F>) -> Result<Vec<Option<Value<F>>>> {
+    fn convert<F: Float>(
+        self,
+        floats: impl Fn(Values) -> Points<'static, F>,
+    ) -> Result<Vec<Option<Value<F>>>> {
         let value = |input| {
             Ok(match input {
                 Input::Bool(value) => Value::Bool(value),
@@ -105,11 +108,8 @@ impl Inputs {
                 Input::Float(value) => Value::Float(value),
                 Input::Transform(transform) => Value::Transform(transform),
                 Input::Cell(cell) => Value::Cell(cell),
-                Input::Column(table) => Value::Floats(Arc::new(floats(table.values))),
-                Input::Points(table) => {
-                    let points = Points::new(floats(table.values), table.columns);
-                    Value::Points(Arc::new(points.map_err(Error::plain)?))
-                }
+                Input::Column(table) => Value::Floats(Arc::new(floats(table.values).into_vec())),
+                Input::Points(table) => Value::Points(Arc::new(floats(table.values))),
             })
         };
         self.0.into_iter().map(|input| input.map(value).transpose()).collect()
@@ -183,8 +183,8 @@ fn file(
     axes: &mut Option<Vec<String>>,
 ) -> Result<Input> {
     let names = columns.into_iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
-    let mut table =
-        io::read(path, &Selection { columns: names, id: None }).map_err(Error::plain)?;
+    let mut table = io::read(path, &Selection { columns: names, ..Selection::default() })
+        .map_err(Error::plain)?;
     match (&parameter.ty, &axes) {
         (Type::Points(_), None) => axes.clone_from(&table.names),
         (Type::Points(_), Some(axes)) if columns.is_none() => table.align_with(axes),

@@ -55,7 +55,7 @@ impl Destinations {
                 return Err(unknown("result", name, names()));
             }
             if file != STANDARD_OUTPUT && Format::of(Path::new(file)).is_none() {
-                return Err(Error::plain(format!("{file}: the name must end in `.csv` or `.npy`")));
+                return Err(Error::plain(format!("{file}: {}", Format::expected())));
             }
         }
         let mut files: Vec<_> = self

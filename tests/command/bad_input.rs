@@ -43,7 +43,7 @@ fn mistakes_in_options() {
         ("--memory lots", "not a unit of memory"),
         ("--format npy", "--out"),
         ("--save center=c.csv", "did you mean `centers`?"),
-        ("--save centers=c.txt", "must end in `.csv` or `.npy`"),
+        ("--save centers=c.txt", "must end in one of `.csv`, `.npy`"),
         ("--save centers=c.csv --save labels=c.csv", "two outputs go to `c.csv`"),
         ("--columns k=1", "--columns needs a file for `k`"),
         ("--distance euclidian", "did you mean `euclidean`?"),

@@ -4,7 +4,8 @@ mod npy;
 mod output;
 mod text;
 
-use top_runtime::io::{self, Selection, Table};
+use top_runtime::Points;
+use top_runtime::io::{self, Selection, Table, Values};
 
 /// Reads `bytes` as a file, whose name in an error is `data`.
 fn read_selected(bytes: impl AsRef<[u8]>, selection: &Selection) -> Result<Table, String> {
@@ -22,7 +23,16 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<Table, String> {
 }
 
 fn select(columns: &[&str], id: Option<&str>) -> Selection {
-    Selection { columns: columns.iter().map(|&c| c.into()).collect(), id: id.map(Into::into) }
+    let columns = columns.iter().map(|&column| column.into()).collect();
+    Selection { columns, id: id.map(Into::into), ..Selection::default() }
+}
+
+fn narrow(values: &[f32], dim: usize) -> Values {
+    Points::new(values.to_vec(), dim).unwrap().into()
+}
+
+fn wide(values: &[f64], dim: usize) -> Values {
+    Points::new(values.to_vec(), dim).unwrap().into()
 }
 
 #[track_caller]

@@ -1,6 +1,4 @@
-use top_runtime::io::Values::{F32, F64};
-
-use crate::{assert_refused, read, read_selected, select};
+use crate::{assert_refused, narrow, read, read_selected, select, wide};
 
 fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
@@ -15,18 +13,18 @@ fn pair(code: &str, data: &[u8]) -> Vec<u8> {
 #[test]
 fn every_type_widens_without_loss() {
     for (code, data, expected) in [
-        ("|b1", vec![1, 0], F32(vec![1.0, 0.0])),
-        ("|u1", vec![255, 1], F32(vec![255.0, 1.0])),
-        ("|i1", vec![255, 1], F32(vec![-1.0, 1.0])),
-        ("<u2", vec![255, 255, 1, 0], F32(vec![65535.0, 1.0])),
-        (">i2", vec![255, 254, 1, 0], F32(vec![-2.0, 256.0])),
-        ("<f2", vec![0, 0x3e, 0xff, 0xfb], F32(vec![1.5, -65504.0])),
-        (">f4", [0.1f32, -2.0].map(f32::to_be_bytes).concat(), F32(vec![0.1, -2.0])),
-        ("<f8", [0.1, 1e300].map(f64::to_le_bytes).concat(), F64(vec![0.1, 1e300])),
-        ("<i4", [16_777_217, -1].map(i32::to_le_bytes).concat(), F64(vec![16_777_217.0, -1.0])),
-        ("<u4", [u32::MAX, 0].map(u32::to_le_bytes).concat(), F64(vec![4_294_967_295.0, 0.0])),
-        (">i8", [1 << 60, -3].map(i64::to_be_bytes).concat(), F64(vec![2f64.powi(60), -3.0])),
-        ("<u8", [1 << 63, 3].map(u64::to_le_bytes).concat(), F64(vec![2f64.powi(63), 3.0])),
+        ("|b1", vec![1, 0], narrow(&[1.0, 0.0], 2)),
+        ("|u1", vec![255, 1], narrow(&[255.0, 1.0], 2)),
+        ("|i1", vec![255, 1], narrow(&[-1.0, 1.0], 2)),
+        ("<u2", vec![255, 255, 1, 0], narrow(&[65535.0, 1.0], 2)),
+        (">i2", vec![255, 254, 1, 0], narrow(&[-2.0, 256.0], 2)),
+        ("<f2", vec![0, 0x3e, 0xff, 0xfb], narrow(&[1.5, -65504.0], 2)),
+        (">f4", [0.1f32, -2.0].map(f32::to_be_bytes).concat(), narrow(&[0.1, -2.0], 2)),
+        ("<f8", [0.1, 1e300].map(f64::to_le_bytes).concat(), wide(&[0.1, 1e300], 2)),
+        ("<i4", [16_777_217, -1].map(i32::to_le_bytes).concat(), wide(&[16_777_217.0, -1.0], 2)),
+        ("<u4", [u32::MAX, 0].map(u32::to_le_bytes).concat(), wide(&[4_294_967_295.0, 0.0], 2)),
+        (">i8", [1 << 60, -3].map(i64::to_be_bytes).concat(), wide(&[2f64.powi(60), -3.0], 2)),
+        ("<u8", [1 << 63, 3].map(u64::to_le_bytes).concat(), wide(&[2f64.powi(63), 3.0], 2)),
     ] {
         assert_eq!(read(pair(code, &data)).unwrap().values, expected, "{code}");
     }
@@ -37,9 +35,9 @@ fn either_order_reads_row_after_row() {
     let c = npy("'|u1'", "False", "(2, 3)", &[1, 2, 3, 4, 5, 6]);
     let fortran = npy("'|u1'", "True", "(2, 3)", &[1, 4, 2, 5, 3, 6]);
     for file in [c, fortran] {
-        assert_eq!(read(&file).unwrap().values, F32(vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0]));
+        assert_eq!(read(&file).unwrap().values, narrow(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 3));
         let chosen = read_selected(&file, &select(&["3", "1"], None)).unwrap();
-        assert_eq!((chosen.columns, chosen.values), (2, F32(vec![3.0, 1.0, 6.0, 4.0])));
+        assert_eq!((chosen.columns, chosen.values), (2, narrow(&[3.0, 1.0, 6.0, 4.0], 2)));
     }
 }
 
@@ -62,12 +60,11 @@ fn a_header_is_not_trusted() {
     assert_refused(claiming("(1000000000000, 2)"), "but the file holds 16");
     assert_refused(claiming("(1, 1)"), "describes 8 bytes of data, but the file holds 16");
     assert_refused(claiming("(4294967296, 4294967296)"), "more data than a file can hold");
-    assert_refused(claiming("(1, 1, 2)"), "shape [1, 1, 2]");
     assert_refused(claiming("(2, 0)"), "shape [2, 0]");
     assert_refused(claiming("(-1, 2)"), "damaged");
     assert_refused(&claiming("(1, 2)")[..30], "damaged");
     assert_refused(b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "the limit is 10000");
     assert_refused(pair("<c8", &[0; 16]), "type is `<c8`");
     assert_refused(pair("|O", &[0; 16]), "type is `|O`");
-    assert_refused(npy("[('a', '<i4')]", "False", "(1,)", &[0; 4]), "holds records");
+    assert_refused(npy("[('a', [('b', '<i4')])]", "False", "(1,)", &[0; 4]), "nested records");
 }

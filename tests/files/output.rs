@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use top_runtime::io::{self, Format, Output, Selection, Staged, Table, Values};
+use top_runtime::io::{self, Format, Output, Selection, Staged, Table};
 
 fn save(folder: &Path, format: Format, output: &Output) {
     let mut files = Staged::new();
@@ -65,7 +65,7 @@ fn a_relation_is_three_arrays_shaped_by_k() {
         assert_eq!((read_target.columns, read_distance.columns), (columns, columns));
         assert_eq!(read_offsets.values.into_f64(), offsets.map(|offset| offset as f64));
         assert_eq!(read_target.values.into_f64(), target.map(f64::from));
-        assert_eq!(read_distance.values, Values::F32(distance.to_vec()));
+        assert_eq!(read_distance.values, crate::narrow(&distance, columns));
     }
 }
 
@@ -96,7 +96,7 @@ fn a_failed_set_leaves_the_folder_as_it_was() {
         files.add_with(folder.path(), |_| Ok(())),
     ];
     let causes = errors.map(|error| error.unwrap_err().cause);
-    let extension = "the name must end in `.csv` or `.npy`";
+    let extension = &Format::expected();
     assert_eq!(causes, ["two outputs have this name", extension, "disk full", "is a directory"]);
     drop(files);
     assert_eq!(names_in(folder.path()), ["old.csv"]);

@@ -116,7 +116,7 @@ fn a_broken_table_is_refused() {
     assert_refused(" \n", "the file is empty");
     assert_refused("one\ntwo\n", "found no numbers");
     assert_refused("id,name\n1,a\n", "found no coordinates");
-    assert_refused(b"PK\x03\x04\x00\x00", "neither NPY nor text");
+    assert_refused(b"PK\x03\x04\x00\x00", "a ZIP archive");
 }
 
 #[test]

@@ -39,7 +39,8 @@ pub fn read_batches(path: impl AsRef<Path>, selection: &Selection) -> Result<Bat
         let pool = threads.build().map_err(io::Error::other)?;
         let (sender, receiver) = sync_channel(AHEAD);
         std::thread::Builder::new().spawn(move || {
-            let mut deliver = |table| sender.send(Ok(Some(table))).map_err(|_| Fault::new("nobody reads"));
+            let mut deliver =
+                |table| sender.send(Ok(Some(table))).map_err(|_| Fault::new("nobody reads"));
             let read = pool.install(|| produce(input, &selection, &mut deliver));
             _ = sender.send(read.and_then(deliver).map(|()| None));
         })?;
@@ -103,7 +104,9 @@ fn read_rows(
         table.notes.clear();
         array.first_row += array.rows;
         if is_last {
-            table.notes.extend(first_skipped.map(|row| skipped_note(skipped, format!("row {row}"))));
+            table
+                .notes
+                .extend(first_skipped.map(|row| skipped_note(skipped, format!("row {row}"))));
             return Ok((table, array.first_row as u64 * array.row_bytes() as u64));
         }
         deliver(table)?;

@@ -11,7 +11,10 @@ const OTHERS: &[(&[u8], &str)] = &[
     (b"PK\x03\x04", "this is a ZIP archive, such as XLSX or NPZ; save the table as CSV or NPY"),
     (b"\xd0\xcf\x11\xe0", "this is an XLS workbook; save the table as CSV"),
     (b"\xfd7zXZ\0", "this file is packed with xz; unpack it, or pipe it in through `xz -dc`"),
-    (b"\x28\xb5\x2f\xfd", "this file is packed with zstd; unpack it, or pipe it in through `zstd -dc`"),
+    (
+        b"\x28\xb5\x2f\xfd",
+        "this file is packed with zstd; unpack it, or pipe it in through `zstd -dc`",
+    ),
     (b"%%MatrixMarket", "a Matrix Market file is read as a graph, and has no coordinates"),
 ];
 

@@ -92,7 +92,9 @@ impl Schema {
             _ if is_chosen => {}
             (_, Some(axes)) if axes.is_empty() => {
                 let names = self.titles(&free);
-                let cause = format!("found no coordinates `x` and `y`; pick some of {names} with `--columns`");
+                let cause = format!(
+                    "found no coordinates `x` and `y`; pick some of {names} with `--columns`"
+                );
                 return Err(Fault::new(cause));
             }
             (_, Some(axes)) => picks.coordinates = axes.iter().copied().filter(is_free).collect(),
@@ -179,7 +181,8 @@ impl Schema {
         }
         let column = self.title(column);
         if rows < COUNTING_ROWS {
-            notes.push(format!("took column {column} as a coordinate, though it counts like an id"));
+            notes
+                .push(format!("took column {column} as a coordinate, though it counts like an id"));
             return Ok(());
         }
         Err(Fault::new(format!(

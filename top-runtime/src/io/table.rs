@@ -138,7 +138,9 @@ impl Table {
     /// For each row, its number in the file.
     pub fn row_numbers(&self) -> Vec<usize> {
         let mut skipped = self.skipped.iter().peekable();
-        (0..self.rows + self.skipped.len()).filter(|row| skipped.next_if_eq(&row).is_none()).collect()
+        (0..self.rows + self.skipped.len())
+            .filter(|row| skipped.next_if_eq(&row).is_none())
+            .collect()
     }
 
     /// Leaves out the rows in `skipped`, which are in order. None has been left out before.
@@ -150,7 +152,8 @@ impl Table {
         self.skipped = skipped;
         let (kept, dim) = (self.row_numbers(), self.columns);
         if self.values.rows() > 0 {
-            self.values = either!(&self.values, p => Values::of(keep(p.as_slice(), dim, &kept), dim));
+            self.values =
+                either!(&self.values, p => Values::of(keep(p.as_slice(), dim, &kept), dim));
         }
         self.numbers.iter_mut().for_each(|column| *column = keep(column, 1, &kept));
         self.texts.iter_mut().for_each(|column| *column = keep(column, 1, &kept));

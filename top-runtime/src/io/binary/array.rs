@@ -49,12 +49,14 @@ impl Array {
         };
         either!(&stored, all => self.check_leads(all))?;
 
-        let column = |&column: &usize| either!(&stored, all => Values::from(self.gather(all, &[column])));
+        let column =
+            |&column: &usize| either!(&stored, all => Values::from(self.gather(all, &[column])));
         let texts = |at: &usize| super::columns::as_texts(column(at));
         let numbers = picks.numbers.iter().map(|at| column(at).into_f64()).collect();
         let ids = picks.id.as_ref().map(texts).transpose()?;
         let texts = picks.texts.iter().map(texts).collect::<Result<_, _>>()?;
-        let is_whole = self.fortran_axes.is_none() && picks.coordinates.iter().copied().eq(0..self.width);
+        let is_whole =
+            self.fortran_axes.is_none() && picks.coordinates.iter().copied().eq(0..self.width);
         let values = match is_whole {
             true => stored,
             false => either!(&stored, all => self.gather(all, &picks.coordinates).into()),
@@ -62,7 +64,8 @@ impl Array {
         let mut table = Table { rows: self.rows, ids, numbers, texts, ..Table::of(values) };
         if !is_finite {
             let columns = [picks.coordinates, picks.numbers].concat();
-            let place = |row, at: usize| format!("element [{}, {}]", self.first_row + row, columns[at]);
+            let place =
+                |row, at: usize| format!("element [{}, {}]", self.first_row + row, columns[at]);
             require_finite(&mut table, selection.skip_bad_rows, &place)?;
         }
         Ok(table)
@@ -79,7 +82,11 @@ impl Array {
     }
 
     /// All elements as they are stored, and whether they are finite.
-    fn load<F: Float>(&self, source: &Stored, start: u64) -> Result<(Points<'static, F>, bool), Fault> {
+    fn load<F: Float>(
+        &self,
+        source: &Stored,
+        start: u64,
+    ) -> Result<(Points<'static, F>, bool), Fault> {
         let (size, page_values) = (self.element.size, HUGE_PAGE / size_of::<F>());
         let mut values = Buffer::<F>::try_zeroed(self.rows * self.width)?;
         let read_page = |bytes: &mut Vec<u8>, (page, values): (usize, &mut [F])| {
@@ -95,7 +102,8 @@ impl Array {
                 }
                 offset += (piece.len() * size) as u64;
                 // Only NaN and infinity fail this, and without an early exit the loop vectorizes.
-                is_finite &= piece.iter().fold(true, |all, &x| all & (x * F::default() == F::default()));
+                is_finite &=
+                    piece.iter().fold(true, |all, &x| all & (x * F::default() == F::default()));
             }
             std::io::Result::Ok(is_finite)
         };
@@ -107,9 +115,10 @@ impl Array {
     fn check_leads<F: Float>(&self, stored: &Points<F>) -> Result<(), Fault> {
         let differs = |row: &[F]| row[..self.lead] != stored.row(0)[..self.lead];
         match (self.lead > 0).then(|| stored.rows().position(differs)).flatten() {
-            Some(row) => {
-                Err(Fault::new(format!("vector {} has another length than the first", self.first_row + row)))
-            }
+            Some(row) => Err(Fault::new(format!(
+                "vector {} has another length than the first",
+                self.first_row + row
+            ))),
             None => Ok(()),
         }
     }
@@ -129,7 +138,10 @@ impl Array {
         let (stored, dim) = (stored.as_slice(), columns.len().max(1));
         let mut values = Buffer::zeroed_for_threads(self.rows * columns.len());
         values.par_chunks_mut(dim).enumerate().with_min_len(1 << 10).for_each(|(row, values)| {
-            values.iter_mut().zip(&offsets).for_each(|(value, at)| *value = stored[row * step + at]);
+            values
+                .iter_mut()
+                .zip(&offsets)
+                .for_each(|(value, at)| *value = stored[row * step + at]);
         });
         Points::of_buffer(values, dim)
     }

@@ -63,7 +63,8 @@ pub fn read(schema: &Schema, source: &dyn Columns, selection: &Selection) -> Res
 
     let values = side_by_side(parts);
     schema.check_not_counting(&picks, values.column(0), &mut notes)?;
-    let mut table = Table { rows: lengths[0], names, ids, numbers, texts, notes, ..Table::of(values) };
+    let mut table =
+        Table { rows: lengths[0], names, ids, numbers, texts, notes, ..Table::of(values) };
     let place = |row, at: usize| format!("row {row} of column {}", schema.title(origins[at]));
     require_finite(&mut table, selection.skip_bad_rows, &place)?;
     Ok(table)
@@ -92,7 +93,9 @@ fn side_by_side(mut parts: Vec<Values>) -> Values {
     match parts.len() {
         0 => Values::of(Vec::<f32>::new(), 1),
         1 => parts.remove(0),
-        _ if parts.iter().all(|part| matches!(part, Values::F32(_))) => joined::<f32>(&parts).into(),
+        _ if parts.iter().all(|part| matches!(part, Values::F32(_))) => {
+            joined::<f32>(&parts).into()
+        }
         _ => joined::<f64>(&parts).into(),
     }
 }
@@ -112,7 +115,8 @@ pub fn require_finite(
             cells.enumerate().find(|(_, value)| !value.is_finite())
         })
     };
-    let bad: Vec<_> = (0..table.rows).into_par_iter().filter(|&r| first_flaw(r).is_some()).collect();
+    let bad: Vec<_> =
+        (0..table.rows).into_par_iter().filter(|&r| first_flaw(r).is_some()).collect();
     let Some((column, value)) = bad.first().and_then(|&row| first_flaw(row)) else { return Ok(()) };
     let fault = Fault::new(format!("{} is {}", place(bad[0], column), flaw(value)));
     if !skips {

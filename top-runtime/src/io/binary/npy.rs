@@ -41,7 +41,8 @@ impl Header {
             _ => return Err(broken()),
         };
         if claimed > MAX_HEADER_BYTES {
-            let cause = format!("the NPY header claims {claimed} bytes; the limit is {MAX_HEADER_BYTES}");
+            let cause =
+                format!("the NPY header claims {claimed} bytes; the limit is {MAX_HEADER_BYTES}");
             return Err(Fault::new(cause));
         }
         let bytes = head.get(..start + claimed).ok_or_else(broken)?;
@@ -49,7 +50,8 @@ impl Header {
 
         // Records are a dictionary around a list of tuples.
         let mut depths = text.chars().scan(0usize, |depth, c| {
-            *depth = depth.saturating_sub("}])".contains(c).into()) + usize::from("{[(".contains(c));
+            *depth =
+                depth.saturating_sub("}])".contains(c).into()) + usize::from("{[(".contains(c));
             Some(*depth)
         });
         if depths.any(|depth| depth > 3) {
@@ -59,7 +61,9 @@ impl Header {
             let mut numbers = tuple.split(|c: char| !c.is_ascii_digit()).filter(|n| !n.is_empty());
             numbers
                 .try_fold(16usize, |bytes, n| bytes.checked_mul(n.parse::<usize>().ok()?.max(1)))
-                .ok_or_else(|| Fault::new("the NPY header claims more data than a file can hold"))?;
+                .ok_or_else(|| {
+                    Fault::new("the NPY header claims more data than a file can hold")
+                })?;
         }
         Ok(Self { parsed: NpyHeader::from_reader(bytes).map_err(|_| broken())?, size: bytes.len() })
     }
@@ -74,7 +78,8 @@ impl Header {
         let (&rows, axes) = shape.split_first().unwrap_or((&1, &[]));
         let width = axes.iter().product();
         if !(1..=MAX_COLUMNS).contains(&width) {
-            let cause = format!("the array has shape {shape:?}; a row has 1 to {MAX_COLUMNS} values");
+            let cause =
+                format!("the array has shape {shape:?}; a row has 1 to {MAX_COLUMNS} values");
             return Err(Fault::new(cause));
         }
         let fortran_axes = (self.parsed.order() == Order::Fortran).then(|| axes.to_vec());
@@ -94,10 +99,13 @@ impl Header {
             }
             plain => (vec![plain], Vec::new()),
         };
-        let (mut records, damaged) = (Records { bytes, ..Records::default() }, "the records are damaged");
+        let (mut records, damaged) =
+            (Records { bytes, ..Records::default() }, "the records are damaged");
         for field in fields {
             let size = field.num_bytes().filter(|&size| size > 0 && size <= u32::MAX as usize);
-            let (DType::Plain(code), Some(size)) = (field, size) else { return Err(Fault::new(damaged)) };
+            let (DType::Plain(code), Some(size)) = (field, size) else {
+                return Err(Fault::new(damaged));
+            };
             records.fields.push((code, records.stride..records.stride + size));
             records.stride += size;
         }

@@ -21,7 +21,8 @@ pub fn array(head: &[u8], element: Element) -> Result<Array, Fault> {
     let length = head.first_chunk().ok_or_else(|| Fault::new("the file is empty"))?;
     let (dim, lead) = (u32::from_le_bytes(*length) as usize, length.len() / element.size);
     if !(1..=MAX_COLUMNS).contains(&dim) {
-        let cause = format!("the first vector claims {dim} values; the range is 1 to {MAX_COLUMNS}");
+        let cause =
+            format!("the first vector claims {dim} values; the range is 1 to {MAX_COLUMNS}");
         return Err(Fault::new(cause));
     }
     Ok(Array { element, rows: 0, width: lead + dim, lead, fortran_axes: None, first_row: 0 })

@@ -28,7 +28,13 @@ pub(super) struct Gather<'a> {
 
 impl<'a> Gather<'a> {
     /// `lines` stand above the first block.
-    pub fn new(parser: &'a Parser, notes: Vec<String>, lines: u64, size: Option<u64>, batch: usize) -> Self {
+    pub fn new(
+        parser: &'a Parser,
+        notes: Vec<String>,
+        lines: u64,
+        size: Option<u64>,
+        batch: usize,
+    ) -> Self {
         let numbers = vec![Vec::new(); parser.picks.numbers.len()];
         let texts = vec![Vec::new(); parser.picks.texts.len()];
         Self {
@@ -46,7 +52,9 @@ impl<'a> Gather<'a> {
 
     /// Takes the `part` parsed from `block`. Returns a table if that completes a batch.
     pub fn push(&mut self, block: &[u8], part: &mut Part) -> Result<Option<Table>, Fault> {
-        if self.mark.is_some() && (part.fault.is_some() || part.mark.is_some_and(|m| Some(m) != self.mark)) {
+        if self.mark.is_some()
+            && (part.fault.is_some() || part.mark.is_some_and(|m| Some(m) != self.mark))
+        {
             self.parser.parse(block, self.mark, part);
         }
         let lines = self.rest.lines;
@@ -61,7 +69,8 @@ impl<'a> Gather<'a> {
             let blocks = (self.size as usize / block.len()).max(1);
             let guess = (blocks * part.values.len() / 4 * 5).min(self.batch.saturating_add(end));
             let room = if self.is_first_batch { guess.max(2 * start) } else { self.batch + end };
-            let mut values = Buffer::try_zeroed(room.max(end)).or_else(|_| Buffer::try_zeroed(end + start / 4))?;
+            let mut values = Buffer::try_zeroed(room.max(end))
+                .or_else(|_| Buffer::try_zeroed(end + start / 4))?;
             values[..start].copy_from_slice(&self.values[..start]);
             self.values = values;
         }

@@ -54,7 +54,11 @@ pub(super) fn read_in_batches(
     blocks.put_back(below);
 
     let mut schema = Schema { names: layout.names, numeric: layout.numeric, coordinates: None };
-    if is_cloud && schema.names.is_empty() && schema.numeric.starts_with(&[true; 4]) && selection.columns.is_empty() {
+    if is_cloud
+        && schema.names.is_empty()
+        && schema.numeric.starts_with(&[true; 4])
+        && selection.columns.is_empty()
+    {
         notes.push("took the first three columns as x, y and z".to_owned());
         schema.coordinates = Some(vec![0, 1, 2]);
     }
@@ -64,7 +68,8 @@ pub(super) fn read_in_batches(
 
     // While one wave of blocks is parsed, the other is gathered and filled again.
     let wave = (BLOCKS_PER_THREAD * rayon::current_num_threads()).min(MOST_BLOCKS);
-    let [mut parsed, mut filled] = [(); 2].map(|()| Vec::from_iter((0..wave).map(|_| Slot::default())));
+    let [mut parsed, mut filled] =
+        [(); 2].map(|()| Vec::from_iter((0..wave).map(|_| Slot::default())));
     loop {
         let mark = gather.mark;
         let turn_over = || {
@@ -113,6 +118,8 @@ fn find_layout<'a>(
     };
     match layout.width() {
         ..=MAX_COLUMNS => Ok(layout),
-        width => Err(Fault::new(format!("the table has {width} columns; the limit is {MAX_COLUMNS}"))),
+        width => {
+            Err(Fault::new(format!("the table has {width} columns; the limit is {MAX_COLUMNS}")))
+        }
     }
 }

@@ -97,7 +97,8 @@ impl Parser {
                 continue;
             }
             let on_line = |fault: Fault| fault.on_line(row.line(text));
-            part.ids.extend(self.picks.id.map(|id| read_text(&row, id)).transpose().map_err(on_line)?);
+            part.ids
+                .extend(self.picks.id.map(|id| read_text(&row, id)).transpose().map_err(on_line)?);
             match read {
                 Ok(()) => {
                     let (values, numbers) = cells.split_at(self.picks.coordinates.len());
@@ -131,9 +132,11 @@ impl Parser {
         }
         cells.clear();
         for &column in self.picks.coordinates.iter().chain(&self.picks.numbers) {
-            let may_be_flag = self.content == Content::Column || cells.len() >= self.picks.coordinates.len();
+            let may_be_flag =
+                self.content == Content::Column || cells.len() >= self.picks.coordinates.len();
             let cell = row.cell(column);
-            let value = may_be_flag.then(|| flag(cell)).flatten().map_or_else(|| decimal.read(cell), Ok);
+            let value =
+                may_be_flag.then(|| flag(cell)).flatten().map_or_else(|| decimal.read(cell), Ok);
             cells.push(value.map_err(|fault| fault.in_column(column))?);
         }
         Ok(())
@@ -155,7 +158,8 @@ impl Parser {
         let (usual, usual_mark) =
             if self.delimiter == b';' { (Decimal::Comma, ',') } else { (Decimal::Point, '.') };
         let text = decoded(block);
-        let (mut rows, mut row, mut verdict) = (Rows::new(&text, self.delimiter), Row::default(), Ok(None));
+        let (mut rows, mut row, mut verdict) =
+            (Rows::new(&text, self.delimiter), Row::default(), Ok(None));
         while rows.advance(&mut row) {
             let columns = self.picks.coordinates.iter().chain(&self.picks.numbers);
             let cells = columns.map(|&column| (column, row.cell(column)));

@@ -25,7 +25,8 @@ impl Plain {
     pub fn new(delimiter: u8, width: usize, picks: &Picks) -> Option<Self> {
         let mut roles = vec![Role::Ignored; width];
         let coordinates = picks.coordinates.iter().zip((0..).map(Role::Coordinate));
-        for (&column, role) in coordinates.chain(picks.numbers.iter().zip((0..).map(Role::Number))) {
+        for (&column, role) in coordinates.chain(picks.numbers.iter().zip((0..).map(Role::Number)))
+        {
             (std::mem::replace(&mut roles[column], role) == Role::Ignored).then_some(())?;
         }
         let plain = Self { delimiter, roles, dim: picks.coordinates.len() };
@@ -33,7 +34,12 @@ impl Plain {
     }
 
     /// Appends the rows of `text`, which has decimal points, and returns their number.
-    pub fn parse(&self, mut text: &[u8], values: &mut Vec<f64>, numbers: &mut [Vec<f64>]) -> Option<usize> {
+    pub fn parse(
+        &self,
+        mut text: &[u8],
+        values: &mut Vec<f64>,
+        numbers: &mut [Vec<f64>],
+    ) -> Option<usize> {
         let mut rows = 0;
         loop {
             while let [b'\n' | b'\r', rest @ ..] = text {

@@ -37,7 +37,8 @@ impl Row {
 
     /// Where the next row may start in `text`.
     pub fn end(&self, text: &str) -> usize {
-        self.end + usize::from(text[..self.end].ends_with('\r') && text[self.end..].starts_with('\n'))
+        self.end
+            + usize::from(text[..self.end].ends_with('\r') && text[self.end..].starts_with('\n'))
     }
 
     pub fn len(&self) -> usize {

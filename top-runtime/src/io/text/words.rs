@@ -60,7 +60,8 @@ pub(super) fn layout<'a>(
         let rows: Vec<_> = Rows::new(text, delimiter).take(SAMPLE_ROWS).collect();
         let len = commonest(rows.iter().map(Row::len))?;
         let width = commonest(rows.iter().filter(|row| row.len() == len).map(Row::width))?;
-        let is_full = |row: &Row| row.len() >= len && row.filled() >= width.min(2) && !row.is_comment();
+        let is_full =
+            |row: &Row| row.len() >= len && row.filled() >= width.min(2) && !row.is_comment();
         let named = rows.iter().position(is_named);
         let first = named.or_else(|| rows.iter().position(is_full)).unwrap_or(0);
         let fitting = rows[first..].iter().filter(|row| row.len() == rows[first].len()).count();
@@ -73,9 +74,14 @@ pub(super) fn layout<'a>(
     let (_, delimiter, rows, first) = best.ok_or_else(|| Fault::new("the file is empty"))?;
 
     let (top, below) = (&rows[first], &rows[first + 1..]);
-    let width = below.iter().filter(|row| row.len() == top.len()).map(Row::width).fold(top.width(), usize::max);
+    let width = below
+        .iter()
+        .filter(|row| row.len() == top.len())
+        .map(Row::width)
+        .fold(top.width(), usize::max);
     let is_value = |cell: &str| is_number(cell) || flag(cell).is_some();
-    let holds_values = |column| !below.is_empty() && below.iter().all(|row| is_value(row.cell(column)));
+    let holds_values =
+        |column| !below.is_empty() && below.iter().all(|row| is_value(row.cell(column)));
     let numeric: Vec<_> = (0..width).map(holds_values).collect();
     let is_heading = |cell: &str| {
         let cell = cell.to_lowercase();
@@ -83,7 +89,8 @@ pub(super) fn layout<'a>(
     };
     let tops_values = (0..width).any(|column| numeric[column] && !is_value(top.cell(column)));
     let is_sure = is_named(top) || tops_values;
-    let has_header = is_sure || (!top.cells().any(is_value) && (width > 1 || is_heading(top.cell(0))));
+    let has_header =
+        is_sure || (!top.cells().any(is_value) && (width > 1 || is_heading(top.cell(0))));
     if !is_sure && !top.cells().any(is_value) {
         let what = if has_header { "the header" } else { "data, not as a header" };
         notes.push(format!("took line {} ({}) as {what}", top.line(text), quoted(top.cell(0))));

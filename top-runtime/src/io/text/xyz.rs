@@ -35,11 +35,13 @@ pub fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
     }
     let atoms = Atoms(lines.by_ref().take(count).collect());
     if atoms.0.len() < count {
-        let cause = format!("the first line claims {count} atoms, but {} lines follow", atoms.0.len());
+        let cause =
+            format!("the first line claims {count} atoms, but {} lines follow", atoms.0.len());
         return Err(Fault::new(cause));
     }
     let properties = value(comment, "Properties").unwrap_or("species:S:1:pos:R:3");
-    let mut table = columns::read(&schema(properties).map_err(|e| e.on_line(2))?, &atoms, selection)?;
+    let mut table =
+        columns::read(&schema(properties).map_err(|e| e.on_line(2))?, &atoms, selection)?;
     match lines.enumerate().find(|(_, line)| !line.trim().is_empty()) {
         None => {}
         Some((_, line)) if line.trim().parse::<usize>().is_ok() => {
@@ -59,7 +61,8 @@ fn value<'a>(comment: &'a str, key: &str) -> Option<&'a str> {
         let word = comment[..*at].trim_end().rsplit(char::is_whitespace).next();
         word.is_some_and(|word| word.eq_ignore_ascii_case(key))
     };
-    let rest = comment[memchr::memchr_iter(b'=', comment.as_bytes()).take(256).find(is_key)? + 1..].trim_start();
+    let rest = comment[memchr::memchr_iter(b'=', comment.as_bytes()).take(256).find(is_key)? + 1..]
+        .trim_start();
     match rest.strip_prefix(['"', '\'']) {
         Some(quoted) => quoted.split(['"', '\'']).next(),
         None => rest.split_whitespace().next(),
@@ -76,7 +79,9 @@ fn cell(comment: &str) -> Result<Table, Fault> {
         return Err(Fault::new(format!("`Lattice` has {} numbers, not 9", vectors.len())));
     }
     let repeats = value(comment, "pbc").unwrap_or_default().split_whitespace();
-    for (vector, _) in vectors.chunks_mut(3).zip(repeats).filter(|(_, r)| r.starts_with(['F', 'f', '0'])) {
+    for (vector, _) in
+        vectors.chunks_mut(3).zip(repeats).filter(|(_, r)| r.starts_with(['F', 'f', '0']))
+    {
         vector.fill(0.0);
     }
     Ok(Table::of(Values::of(vectors, 3)))
@@ -101,9 +106,16 @@ fn schema(properties: &str) -> Result<Schema, Fault> {
 struct Atoms<'a>(Vec<&'a str>);
 
 impl Atoms<'_> {
-    fn each<T>(&self, column: usize, read: impl Fn(&str) -> Result<T, Fault>) -> Result<Vec<T>, Fault> {
+    fn each<T>(
+        &self,
+        column: usize,
+        read: impl Fn(&str) -> Result<T, Fault>,
+    ) -> Result<Vec<T>, Fault> {
         let cell = |(atom, line): (&&str, usize)| {
-            let cell = atom.split_whitespace().nth(column).ok_or_else(|| Fault::new("the line ends early"));
+            let cell = atom
+                .split_whitespace()
+                .nth(column)
+                .ok_or_else(|| Fault::new("the line ends early"));
             cell.and_then(&read).map_err(|fault| fault.on_line(line as u64).in_column(column))
         };
         self.0.iter().zip(HEADER_LINES + 1..).map(cell).collect()

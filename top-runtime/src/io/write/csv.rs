@@ -55,7 +55,9 @@ fn print_text(text: &str, out: &mut Vec<u8>) {
     // A spreadsheet that splits at semicolons or tabs does not see the quotes of a later field.
     for piece in text.split_inclusive(&DELIMITERS[1..]) {
         out.extend(is_formula(piece).then_some(b'\''));
-        piece.bytes().for_each(|byte| out.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
+        piece
+            .bytes()
+            .for_each(|byte| out.extend(std::iter::repeat_n(byte, 1 + usize::from(byte == b'"'))));
     }
     out.extend(is_quoted.then_some(b'"'));
 }

@@ -67,7 +67,9 @@ impl NpyArray<'_> {
             Self::Texts(texts) => {
                 let length = texts.iter().map(|text| text.chars().count()).fold(1, usize::max);
                 write_header(&format!("'<U{length}'"), &format!("({},)", texts.len()), out)?;
-                let padded = texts.iter().flat_map(|t| t.chars().chain(std::iter::repeat('\0')).take(length));
+                let padded = texts
+                    .iter()
+                    .flat_map(|t| t.chars().chain(std::iter::repeat('\0')).take(length));
                 padded.map(u32::from).try_for_each(|unit| out.write_all(&unit.to_le_bytes()))
             }
         }

@@ -13,7 +13,9 @@ pub fn write(output: &Output, out: &mut dyn Write) -> io::Result<()> {
     };
     let order = if cfg!(target_endian = "big") { "big" } else { "little" };
     writeln!(out, "ply\nformat binary_{order}_endian 1.0\nelement vertex {}", values.len() / dim)?;
-    ["x", "y", "z"][..dim].iter().try_for_each(|axis| writeln!(out, "property {element} {axis}"))?;
+    ["x", "y", "z"][..dim]
+        .iter()
+        .try_for_each(|axis| writeln!(out, "property {element} {axis}"))?;
     writeln!(out, "end_header")?;
     out.write_all(values.bytes())
 }

@@ -24,6 +24,7 @@ pub struct Line {
 pub struct Column<'a> {
     pub name: String,
     /// A cell of the type that all its filled cells have.
+    #[allow(dead_code)]
     pub sample: Cell<'a>,
     pub cell: Box<dyn Fn(Line) -> Cell<'a> + Sync + 'a>,
 }
@@ -40,7 +41,11 @@ impl<'a> Column<'a> {
         Self { name: name.to_owned(), sample, cell: Box::new(cell) }
     }
 
-    fn of_items(name: &str, sample: Cell<'a>, cell: impl Fn(usize) -> Cell<'a> + Sync + 'a) -> Self {
+    fn of_items(
+        name: &str,
+        sample: Cell<'a>,
+        cell: impl Fn(usize) -> Cell<'a> + Sync + 'a,
+    ) -> Self {
         Self::new(name, sample, move |line| line.item.map_or(Cell::Empty, &cell))
     }
 
@@ -76,7 +81,8 @@ impl<'a> Sheet<'a> {
         let lines = cells.div_ceil(self.columns.len().max(1));
         let (mut chunks, mut start) = (Vec::new(), 0);
         while start < self.rows {
-            let fitting = |o: &[usize]| o[start..].partition_point(|&end| end <= o[start] + lines) - 1;
+            let fitting =
+                |o: &[usize]| o[start..].partition_point(|&end| end <= o[start] + lines) - 1;
             let end = start + self.offsets.map_or(lines, fitting).clamp(1, lines);
             chunks.push(start..end.min(self.rows));
             start = end;
@@ -99,7 +105,9 @@ fn values<'a>(output: &'a Output, name: &str) -> Vec<Column<'a>> {
     };
     match &output.shape {
         Shape::Column(values) => vec![numbers(name, *values).as_ids(output.value_ids)],
-        Shape::Texts(texts) => vec![Column::of_items(name, Cell::Text(""), |item| Cell::Text(&texts[item]))],
+        Shape::Texts(texts) => {
+            vec![Column::of_items(name, Cell::Text(""), |item| Cell::Text(&texts[item]))]
+        }
         &Shape::Matrix(values, width) => {
             let axis = |axis| {
                 let cell = move |row| values.cell(row * width + axis);
@@ -107,13 +115,23 @@ fn values<'a>(output: &'a Output, name: &str) -> Vec<Column<'a>> {
             };
             (0..width).map(axis).collect()
         }
-        Shape::Records(columns) => columns.iter().map(|&(name, values)| numbers(name, values)).collect(),
+        Shape::Records(columns) => {
+            columns.iter().map(|&(name, values)| numbers(name, values)).collect()
+        }
         &Shape::Relation { target, distance, .. } => {
-            vec![numbers("target", target.into()).as_ids(output.value_ids), numbers("distance", distance)]
+            vec![
+                numbers("target", target.into()).as_ids(output.value_ids),
+                numbers("distance", distance),
+            ]
         }
         Shape::Paths { offsets, nodes } => {
-            let step = |Line { row, item }| item.map_or(Cell::Empty, |at| Cell::Int((at - offsets[row]) as i64));
-            [Column::new("step", Cell::Int(0), step)].into_iter().chain(values(nodes, "node")).collect()
+            let step = |Line { row, item }| {
+                item.map_or(Cell::Empty, |at| Cell::Int((at - offsets[row]) as i64))
+            };
+            [Column::new("step", Cell::Int(0), step)]
+                .into_iter()
+                .chain(values(nodes, "node"))
+                .collect()
         }
     }
 }
