@@ -168,6 +168,10 @@ impl<F: Real> Measure<F> for Filter<'_, F> {
         self.inner.job(shape)
     }
 
+    fn routes(&self) -> Option<&crate::graph::Routes<'_>> {
+        self.inner.routes()
+    }
+
     fn lattice(&self) -> Option<&Lattice> {
         self.inner.lattice()
     }

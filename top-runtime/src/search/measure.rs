@@ -36,6 +36,11 @@ pub trait Measure<F: Float>: Sync {
         None
     }
 
+    /// The graph and its nodes, if this is the distance `path_length`.
+    fn routes(&self) -> Option<&crate::graph::Routes<'_>> {
+        None
+    }
+
     /// The lattice of a periodic space.
     fn lattice(&self) -> Option<&Lattice> {
         None

@@ -1,0 +1,228 @@
+//! The state of one run of Dijkstra's algorithm, which clears in the time that it took.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::adjacency::{Links, NO_NODE};
+
+/// What searches did, in the units of the report and of the planner.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Effort {
+    /// Vertices taken from a queue.
+    pub settled: u64,
+    /// Arcs looked at.
+    pub scanned: u64,
+    /// Lengths read from landmarks, labels and buckets.
+    pub looked_up: u64,
+}
+
+impl Effort {
+    /// About the nanoseconds that this takes one core. Only ratios between costs matter.
+    pub fn cost(self) -> f64 {
+        80.0 * self.settled as f64 + 12.0 * self.scanned as f64 + 2.0 * self.looked_up as f64
+    }
+
+    /// Of a search of a whole graph.
+    pub fn of_sweep(links: Links) -> Self {
+        Self { settled: links.nodes() as u64, scanned: links.arcs() as u64, looked_up: 0 }
+    }
+}
+
+impl std::iter::Sum for Effort {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |sum, part| sum + part)
+    }
+}
+
+impl std::ops::Add for Effort {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            settled: self.settled + other.settled,
+            scanned: self.scanned + other.scanned,
+            looked_up: self.looked_up + other.looked_up,
+        }
+    }
+}
+
+/// A queue that yields the least key first. Keys are not negative, so their bits are in order.
+#[derive(Default)]
+pub(super) struct Queue(BinaryHeap<Reverse<u128>>);
+
+impl Queue {
+    /// Equal keys come out in the order of their `item`.
+    #[inline]
+    pub fn push(&mut self, key: f64, item: u64) {
+        self.0.push(Reverse(u128::from(key.to_bits()) << 64 | u128::from(item)));
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<(f64, u64)> {
+        self.0.pop().map(|Reverse(entry)| (f64::from_bits((entry >> 64) as u64), entry as u64))
+    }
+
+    /// Infinity if the queue is empty.
+    #[inline]
+    pub fn least(&self) -> f64 {
+        self.0.peek().map_or(f64::INFINITY, |entry| f64::from_bits((entry.0 >> 64) as u64))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Visit {
+    length: f64,
+    parent: u32,
+    /// Counts the node's entries in the queue, of which only the latest is valid.
+    version: u32,
+}
+
+const UNSEEN: Visit = Visit { length: f64::INFINITY, parent: NO_NODE, version: 0 };
+
+#[derive(Default)]
+pub(super) struct Frontier {
+    visits: Vec<Visit>,
+    seen: Vec<u32>,
+    pub queue: Queue,
+    pub effort: Effort,
+}
+
+impl Frontier {
+    /// Each arc may put an entry in the queue, and vectors grow by doubling.
+    pub fn bytes(nodes: usize, arcs: usize) -> usize {
+        nodes * (size_of::<Visit>() + 8) + 32 * (arcs + 4)
+    }
+
+    /// Forgets the last search, and begins one at `source` with the queue key `key`.
+    pub fn start(&mut self, nodes: usize, source: u32, key: f64) {
+        self.seen.drain(..).for_each(|node| self.visits[node as usize] = UNSEEN);
+        self.visits.resize(nodes, UNSEEN);
+        self.queue.0.clear();
+        self.reach(source, 0.0, NO_NODE, key);
+    }
+
+    /// The shortest way found so far, or infinity.
+    #[inline]
+    pub fn length(&self, node: u32) -> f64 {
+        self.visits[node as usize].length
+    }
+
+    #[inline]
+    pub fn parent(&self, node: u32) -> u32 {
+        self.visits[node as usize].parent
+    }
+
+    /// Records a shorter way to `node`.
+    #[inline]
+    pub fn reach(&mut self, node: u32, length: f64, parent: u32, key: f64) {
+        let visit = &mut self.visits[node as usize];
+        if visit.version == 0 {
+            self.seen.push(node);
+        }
+        *visit = Visit { length, parent, version: visit.version + 1 };
+        self.queue.push(key, u64::from(node) << 32 | u64::from(visit.version));
+    }
+
+    /// Takes one entry from the queue, and gives its node and length unless it is out of date.
+    #[inline]
+    pub fn pop(&mut self) -> Option<(u32, f64)> {
+        let (_, item) = self.queue.pop()?;
+        let (node, visit) = ((item >> 32) as u32, self.visits[(item >> 32) as usize]);
+        (visit.version == item as u32).then(|| {
+            self.effort.settled += 1;
+            (node, visit.length)
+        })
+    }
+
+    /// Dijkstra's algorithm: gives nodes to `settle` in order of length, until it returns false.
+    #[inline]
+    pub fn sweep(
+        &mut self,
+        links: Links,
+        source: u32,
+        weigh: impl Fn(f64) -> f64,
+        mut settle: impl FnMut(&Self, u32, f64) -> bool,
+    ) {
+        self.start(links.nodes(), source, 0.0);
+        while self.queue.len() > 0 {
+            let Some((node, length)) = self.pop() else { continue };
+            if !settle(self, node, length) {
+                return;
+            }
+            self.effort.scanned += links.of(node).len() as u64;
+            for (next, weight) in links.of(node) {
+                let length = length + weigh(weight);
+                if length < self.length(next) {
+                    self.reach(next, length, node, length);
+                }
+            }
+        }
+    }
+
+    /// Searches from `source` until the lengths of the `wanted` nodes are final or pass `limit`.
+    pub fn sweep_to(
+        &mut self,
+        links: Links,
+        source: u32,
+        wanted: impl Iterator<Item = u32>,
+        limit: f64,
+    ) {
+        let mut wanted = wanted.peekable();
+        self.sweep(
+            links,
+            source,
+            |weight| weight,
+            |frontier, _, length| {
+                while wanted.next_if(|&node| frontier.length(node) <= length).is_some() {}
+                wanted.peek().is_some() && length <= limit
+            },
+        );
+    }
+
+    /// How a sweep reached `node`, if within `limit`.
+    pub fn arrival(&self, node: u32, limit: f64) -> Meeting {
+        let length = self.length(node);
+        if length <= limit { Meeting { length, node } } else { Meeting::NONE }
+    }
+
+    /// The nodes from `node` back to the source.
+    pub fn trail(&self, node: u32) -> impl Iterator<Item = u32> {
+        let parent = |&node: &u32| Some(self.parent(node)).filter(|&parent| parent != NO_NODE);
+        std::iter::successors(Some(node), parent)
+    }
+
+    /// Appends the nodes from the source to `node`.
+    pub fn push_path(&self, node: u32, path: &mut Vec<u32>) {
+        let start = path.len();
+        path.extend(self.trail(node));
+        path[start..].reverse();
+    }
+}
+
+/// Where the searches from a trip's two ends met on a shortest path.
+#[derive(Clone, Copy)]
+pub(super) struct Meeting {
+    /// Infinite if they did not.
+    pub length: f64,
+    pub node: u32,
+}
+
+impl Meeting {
+    pub const NONE: Self = Self { length: f64::INFINITY, node: NO_NODE };
+
+    /// Appends the nodes of the path.
+    pub fn push_path(self, [forward, backward]: &[Frontier; 2], path: &mut Vec<u32>) {
+        forward.push_path(self.node, path);
+        path.extend(backward.trail(self.node).skip(1));
+    }
+}
+
+/// The frontier of `side`, and the other one.
+#[inline]
+pub(super) fn facing(both: &mut [Frontier; 2], side: usize) -> (&mut Frontier, &Frontier) {
+    let [forward, backward] = both;
+    if side == super::adjacency::FORWARD { (forward, backward) } else { (backward, forward) }
+}
