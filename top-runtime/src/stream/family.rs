@@ -1,0 +1,83 @@
+//! What is known of a distance beyond its values.
+
+use crate::{Distance, Manhattan, Norms, Points, Space, search::Description};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    Norm(Norm),
+    Squared,
+    Cosine,
+    Haversine,
+    Hamming,
+    /// Any other that is symmetric and keeps the triangle inequality.
+    Metric,
+    Unknown,
+}
+
+impl Family {
+    pub fn of(description: &Description) -> Self {
+        let is = |space: Space| {
+            let none = Points::<f64>::from(Vec::<[f64; 1]>::new());
+            let measure = space.metric.measure(&none, &none);
+            measure.is_ok_and(|measure| measure.describe().parameters == description.parameters)
+        };
+        match description.name.as_str() {
+            "euclidean" if !description.periodic => Self::Norm(Norm::L2),
+            "norms" if is(Norms::p(2.0).into()) => Self::Norm(Norm::L2),
+            "norms" if is(Manhattan) => Self::Norm(Norm::L1),
+            "squared_euclidean" => Self::Squared,
+            "cosine" => Self::Cosine,
+            "haversine" => Self::Haversine,
+            "hamming" => Self::Hamming,
+            "powers" | "unproven" => Self::Unknown,
+            "custom" => Self::Metric,
+            _ if description.symmetric => Self::Metric,
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn norm(self) -> Option<Norm> {
+        if let Self::Norm(norm) = self { Some(norm) } else { None }
+    }
+
+    pub fn is_metric(self) -> bool {
+        !matches!(self, Self::Squared | Self::Cosine | Self::Unknown)
+    }
+}
+
+/// The two distances that have grids, and whose lengths are computed here directly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Norm {
+    L1,
+    L2,
+}
+
+impl Norm {
+    /// What one coordinate of a step adds to its length, before [`finish`](Self::finish).
+    #[inline(always)]
+    pub fn term(self, step: f64) -> f64 {
+        match self {
+            Self::L1 => step.abs(),
+            Self::L2 => step * step,
+        }
+    }
+
+    #[inline(always)]
+    pub fn finish(self, sum: f64) -> f64 {
+        match self {
+            Self::L1 => sum,
+            Self::L2 => sum.sqrt(),
+        }
+    }
+
+    /// The length of `step`. If its square underflows, its L1 length serves, which is no less.
+    #[inline(always)]
+    pub fn at_least<const D: usize>(self, step: &[f64; D]) -> f64 {
+        let (mut sum, mut square) = (0.0, 0.0);
+        for part in step {
+            sum += part.abs();
+            square += part * part;
+        }
+        if self == Self::L2 && square > 1e-290 { square.sqrt() } else { sum }
+    }
+}
