@@ -28,7 +28,6 @@ pub fn explain(job: &Job) -> Result<String> {
 }
 
 fn plans(program: &Program, job: &Job) -> Result<Vec<Plan>> {
-    program.require_support([program.entry])?;
     match Inputs::read(&program[program.entry], job)?.into_arguments()? {
         Arguments::F32(arguments) => eval::plans(program, &arguments),
         Arguments::F64(arguments) => eval::plans(program, &arguments),

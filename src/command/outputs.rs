@@ -128,6 +128,13 @@ where
         Value::Table(table) => {
             Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values))))
         }
+        Value::Strings(strings) => Output::texts(strings.iter()),
+        Value::Nodes(nodes) => Output::texts(nodes.iter().map(|node| node.to_string())),
+        Value::Paths(paths) => Output::paths(
+            paths.offsets(),
+            Output::texts(paths.nodes().iter().map(|n| n.to_string())),
+        ),
+        Value::Graph(_) | Value::Stream(_) => unreachable!("a problem cannot return one"),
         Value::Results(_) => unreachable!("a problem cannot return the results of a call whole"),
     }
 }

@@ -29,7 +29,6 @@ pub struct Run {
 impl Run {
     pub(super) fn execute(&self) -> Result<()> {
         let program = self.job.compile()?;
-        program.require_support([program.entry])?;
         self.destinations.check(&program[program.entry])?;
         // Reading and writing keep to the number of threads too.
         let options = Options { verify: self.verify, ..self.job.options() };

@@ -24,17 +24,17 @@ thread_local! {
 }
 
 /// A formula, as instructions for the accumulator.
-pub struct Machine<'a> {
-    steps: &'a [Step],
+pub struct Machine {
+    steps: Vec<Step>,
     /// The step of each input.
     inputs: Vec<usize>,
-    code: Vec<Instruction<'a>>,
+    code: Vec<Instruction>,
 }
 
-struct Instruction<'a> {
+struct Instruction {
     /// The step that the accumulator takes first, unless it has the right one.
     load: Option<usize>,
-    action: Action<'a>,
+    action: Action,
     /// The step that this computes, and whether its strip must have it.
     step: usize,
     is_stored: bool,
@@ -42,18 +42,18 @@ struct Instruction<'a> {
 
 /// What happens to the accumulator. Operands are steps.
 #[derive(Clone, Copy)]
-enum Action<'a> {
+enum Action {
     Add(usize),
     Sub(usize),
     Mul(usize),
     Div(usize),
     Square,
-    /// It takes the value of an operation on stored steps.
-    Other(Op, &'a [usize]),
+    /// It takes the value of its step's operation on stored steps.
+    Other,
 }
 
-impl<'a> Machine<'a> {
-    pub fn new(Formula { steps }: &'a Formula) -> Self {
+impl Machine {
+    pub fn new(Formula { steps }: &Formula) -> Self {
         let (mut code, mut is_read) = (Vec::<Instruction>::new(), vec![false; steps.len()]);
         for (step, kind) in steps.iter().enumerate() {
             let Step::Apply(op, arguments) = kind else { continue };
@@ -68,7 +68,7 @@ impl<'a> Machine<'a> {
                 Op::Sub => (Some(a), Action::Sub(b), &[b][..]),
                 Op::Mul => (Some(a), Action::Mul(b), &[b][..]),
                 Op::Div => (Some(a), Action::Div(b), &[b][..]),
-                _ => (None, Action::Other(*op, arguments), &arguments[..]),
+                _ => (None, Action::Other, &arguments[..]),
             };
             let load = first.filter(|_| first != held);
             read.iter().chain(&load).for_each(|&step| is_read[step] = true);
@@ -76,7 +76,7 @@ impl<'a> Machine<'a> {
         }
         code.iter_mut().for_each(|instruction| instruction.is_stored = is_read[instruction.step]);
         let inputs = (0..steps.len()).filter(|&at| matches!(steps[at], Step::Input(_))).collect();
-        Self { steps, inputs, code }
+        Self { steps: steps.clone(), inputs, code }
     }
 
     /// Fills `out` from blocks of inputs that are as long.
@@ -92,7 +92,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn run_strips(&self, inputs: &[Cow<[f64]>], strips: &mut [Strip], out: &mut [f64]) {
-        for (strip, step) in strips.iter_mut().zip(self.steps) {
+        for (strip, step) in strips.iter_mut().zip(&self.steps) {
             if let Step::Constant(value) = step {
                 strip.0 = [*value; STRIP];
             }
@@ -129,8 +129,8 @@ impl<'a> Machine<'a> {
                 Action::Mul(b) => update(&mut held, &strips[b], |a, b| a * b),
                 Action::Div(b) => update(&mut held, &strips[b], |a, b| a / b),
                 Action::Square => update(&mut held, &strips[step], |a, _| a * a),
-                Action::Other(op, arguments) => {
-                    apply(op, arguments, &mut strips[..=step], len);
+                Action::Other => {
+                    apply(&self.steps[step], &mut strips[..=step], len);
                     held = strips[step].0;
                 }
             }
@@ -151,10 +151,11 @@ fn update(held: &mut [f64; STRIP], operand: &Strip, op: impl Fn(f64, f64) -> f64
 
 /// Computes the last of the `strips` from the others. An operation with one argument gets it as both.
 #[inline(never)]
-fn apply(op: Op, arguments: &[usize], strips: &mut [Strip], len: usize) {
+fn apply(step: &Step, strips: &mut [Strip], len: usize) {
     fn each<T: Into<f64>>((a, b): (&Strip, &Strip), op: impl Fn(f64, f64) -> T) -> [f64; STRIP] {
         from_fn(|at| op(a.0[at], b.0[at]).into())
     }
+    let &Step::Apply(op, ref arguments) = step else { unreachable!("only operations are code") };
     let ends = (&strips[arguments[0]], &strips[arguments[arguments.len() - 1]]);
     let call = |function: fn(f64, f64) -> f64| {
         from_fn(|at| if at < len { function(ends.0.0[at], ends.1.0[at]) } else { 0.0 })

@@ -2,16 +2,20 @@
 
 mod expr;
 mod formula;
+mod library;
+mod reduce;
 mod search;
+mod space;
 mod value;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use top_lang::program::{Action, Expr, Problem, ProblemId, Program, RelationId, Statement, VarId};
 use top_lang::{Diagnostic, Span};
 use top_runtime::array::Rounds;
-use top_runtime::{Float, Kernel, Pairs, Plan};
-pub use value::Value;
+use top_runtime::{Float, Kernel, Pairs, Plan, Where};
+pub use value::{Once, Value};
 
 /// An error of the runtime, at the place in the spec that caused it.
 type Outcome<T> = Result<T, Box<Diagnostic>>;
@@ -29,12 +33,11 @@ impl<T> At<T> for top_runtime::Result<T> {
 /// The results of the program's entry problem.
 ///
 /// `arguments` has an entry for each parameter, which is a value of its type unless the parameter
-/// has a default. Panics otherwise.
+/// has a default that is no column of a file. Panics otherwise.
 pub fn run<F: Float>(
     program: &Program,
     arguments: &[Option<Value<F>>],
 ) -> Result<Vec<Value<F>>, top_lang::Error> {
-    program.require_support([program.entry])?;
     call(program, program.entry, arguments).map_err(|fault| program.sources.render(&[*fault]))
 }
 
@@ -43,7 +46,6 @@ pub fn plans<F: Float>(
     program: &Program,
     arguments: &[Option<Value<F>>],
 ) -> Result<Vec<Plan>, top_lang::Error> {
-    program.require_support([program.entry])?;
     let plans = Frame::new(program, program.entry, arguments).and_then(Frame::plans);
     plans.map_err(|fault| program.sources.render(&[*fault]))
 }
@@ -68,6 +70,8 @@ struct Frame<'a, F: Float> {
     variables: Vec<Option<Value<F>>>,
     kernels: Vec<Kernel>,
     pairs: Vec<Option<Arc<Pairs<F>>>>,
+    /// A distance and conditions that never change, so that every search sees the same stamps.
+    steady: OnceCell<(space::Metric, Where<'static>)>,
 }
 
 impl<'a, F: Float> Frame<'a, F> {
@@ -83,9 +87,10 @@ impl<'a, F: Float> Frame<'a, F> {
                 .map(|relation| Kernel::new(&relation.name))
                 .collect(),
             pairs: vec![None; problem.relations().len()],
+            steady: OnceCell::new(),
         };
         for (parameter, argument) in problem.parameters.iter().zip(arguments) {
-            frame.variables[parameter.var.0] = match (argument, &parameter.default) {
+            frame.variables[parameter.var.0] = match (argument, parameter.computed_default()) {
                 (None, Some(default)) => Some(frame.value(default)?),
                 _ => argument.clone(),
             };
@@ -102,12 +107,17 @@ impl<'a, F: Float> Frame<'a, F> {
             Action::Let(var) | Action::Assign(var) => {
                 self.variables[var.0] = Some(self.value(&values[0])?);
             }
-            Action::Update(set) => {
-                let next = Arc::unwrap_or_clone(self.value(&values[0])?.into_points());
-                if let Some(Value::Points(set)) = &mut self.variables[set.0] {
+            Action::Update(set) => match (self.value(&values[0])?, &mut self.variables[set.0]) {
+                (Value::Points(next), Some(Value::Points(set))) => {
+                    let next = Arc::unwrap_or_clone(next);
                     Arc::make_mut(set).update(next).at(*span)?;
                 }
-            }
+                (Value::Strings(next), Some(Value::Strings(set))) => {
+                    let next = Arc::unwrap_or_clone(next);
+                    Arc::make_mut(set).update(next);
+                }
+                (next, set) => *set = Some(next),
+            },
             Action::Record(table) => {
                 let row =
                     values.iter().map(|value| self.number(value)).collect::<Outcome<Vec<_>>>()?;
@@ -117,7 +127,8 @@ impl<'a, F: Float> Frame<'a, F> {
             }
             Action::Search(id) => {
                 self.pairs[id.0] = None;
-                self.pairs[id.0] = Some(self.relation(*id)?.pairs().at(self.span_of(*id))?);
+                let pairs = self.relation(*id)?.pairs().at(self.span_of(*id))?;
+                self.pairs[id.0] = Some(pairs);
             }
             Action::Repeat(body) => self.repeat(&values[0], body)?,
             Action::Until | Action::Return => unreachable!("its loop or problem runs it"),

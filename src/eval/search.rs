@@ -1,11 +1,12 @@
 //! From a relation of the spec to one of the runtime.
 
-use top_lang::program::{Constraint, RelationId, Search, Tuple};
+use top_lang::program::{Constraint, RelationId, Search};
 use top_lang::{Span, flow};
 use top_runtime::{
-    self as top, Category, Euclidean, Float, Relation, Space, array, pick_landmark_def,
+    self as top, AnyRelation, Category, Float, Keep, Relation, array, pick_landmark_def,
 };
 
+use super::space::{Metric, measured};
 use super::{At, Frame, Outcome, Value};
 
 impl<'a, F: Float> Frame<'a, F> {
@@ -14,23 +15,38 @@ impl<'a, F: Float> Frame<'a, F> {
     }
 
     /// The lazy relation between the sets as they are now.
-    pub(super) fn relation(&self, id: RelationId) -> Outcome<Relation<'_, F>> {
+    pub(super) fn relation(&self, id: RelationId) -> Outcome<AnyRelation<'_, F>> {
         let tuple = self.problem.tuple.as_ref().expect("a relation is part of a tuple");
         let relation = &tuple.relations[id.0];
-        let (queries, targets) =
-            (self.variable(tuple.query).points(), self.variable(tuple.target).points());
-        let (space, arguments) = (&self.space(tuple)?, &relation.arguments);
+        let ((mut metric, allowed), arguments) = (self.space(tuple)?, &relation.arguments);
+        if let (Some(cell), Metric::Points(space)) = (tuple.cell(), &mut metric)
+            && let Value::Cell(cell) = self.value(cell)?
+        {
+            *space = space.periodic(&cell);
+        }
         let k = || array::size("k", self.int(&arguments[0])?).at(arguments[0].span);
         let r = || self.number(&arguments[arguments.len() - 1]);
-        let lazy = match relation.search {
-            Search::Closest => top::closest(queries, targets, space, k()?),
-            Search::ClosestWithin => top::closest_within(queries, targets, space, k()?, r()?),
-            Search::Farthest => top::farthest(queries, targets, space, k()?),
-            Search::Within => top::within(queries, targets, space, r()?),
-            Search::Beyond => top::beyond(queries, targets, space, r()?),
-            Search::LowerBound => top::lower_bound(queries, targets, space),
-            Search::UpperBound => top::upper_bound(queries, targets, space),
+        let keep = match relation.search {
+            Search::Closest => Keep::Closest { k: k()?, within: f64::INFINITY },
+            Search::ClosestWithin => Keep::Closest { k: k()?, within: r()? },
+            Search::Farthest => Keep::Farthest { k: k()? },
+            Search::Within => Keep::Within { r: r()? },
+            Search::Beyond => Keep::Beyond { r: r()? },
+            Search::LowerBound => Keep::LowerBound,
+            Search::UpperBound => Keep::UpperBound,
         };
+        let (queries, targets) = (self.variable(tuple.query), self.variable(tuple.target));
+        let lazy = measured!(self, metric, |space, set| {
+            let space =
+                tuple.constraints.iter().fold(space, |space, constraint| match constraint.kind {
+                    Constraint::Memory(bytes) => space.memory(super::space::budget(bytes)),
+                    Constraint::Distinct => space.distinct(),
+                    Constraint::Paired => space.paired(),
+                    _ => space,
+                });
+            Relation::new(set(queries), set(targets), &space.filter(allowed), keep)
+                .map(Relation::erased)
+        });
         let pick: fn(&top::Problem) -> _ = match relation.facts.category {
             flow::Category::Fixed => |problem| pick_landmark_def(Category::Fixed, problem),
             flow::Category::TargetMoves => {
@@ -43,23 +59,5 @@ impl<'a, F: Float> Frame<'a, F> {
             flow::Category::SelfMoves => |problem| pick_landmark_def(Category::SelfMoves, problem),
         };
         Ok(self.kernels[id.0].search(lazy.at(relation.span)?, pick))
-    }
-
-    fn space(&self, tuple: &'a Tuple) -> Outcome<Space> {
-        tuple.constraints.iter().try_fold(Euclidean, |space, constraint| {
-            Ok(match constraint.kind {
-                Constraint::Memory(bytes) => {
-                    space.memory(usize::try_from(bytes).unwrap_or(usize::MAX))
-                }
-                Constraint::Distinct => space.distinct(),
-                Constraint::Paired => space.paired(),
-                Constraint::Periodic
-                    if let Value::Cell(cell) = self.value(&constraint.arguments[0])? =>
-                {
-                    space.periodic(&cell)
-                }
-                other => unreachable!("{other:?} is not supported"),
-            })
-        })
     }
 }

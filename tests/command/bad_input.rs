@@ -47,7 +47,7 @@ fn mistakes_in_options() {
         ("--save centers=c.csv --save labels=c.csv", "two outputs go to `c.csv`"),
         ("--columns k=1", "--columns needs a file for `k`"),
         ("--distance euclidian", "did you mean `euclidean`?"),
-        ("--distance manhattan", "the distance `manhattan` is not supported yet"),
+        ("--distance levenshtein", "`levenshtein` measures strings"),
     ] {
         folder.refuses(&format!("run kmeans data=x.csv k=2 {options}"), cause);
     }

@@ -6,6 +6,9 @@ use std::{env, fs};
 
 use quote::{format_ident, quote};
 
+#[path = "src/family.rs"]
+mod family;
+
 fn main() -> Result<(), Box<dyn Error>> {
     let mut tests = String::new();
     for spec in specs_in("run")? {
@@ -15,7 +18,19 @@ fn main() -> Result<(), Box<dyn Error>> {
         let cases = Path::new("built-in").join(spec.file_name().ok_or("no name")?);
         tests += &test_of(&spec, &cases.with_extension("cases"))?;
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("tests.rs"), tests)?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for seed in 0..8 {
+        let spec = out.join(format!("random_metric_{seed}.top"));
+        let formula = family::metric(&mut fastrand::Rng::with_seed(seed), 3);
+        let case = "// case clumps\n// given x = {\"clumps\": 60}\n// given w = [0.5, 3]";
+        let text = format!("{case}\n{}", family::spec(&formula));
+        // Cargo watches each spec, and would run this again after any write.
+        if !fs::read_to_string(&spec).is_ok_and(|old| old == text) {
+            fs::write(&spec, text)?;
+        }
+        tests += &test_of(&spec, &spec)?;
+    }
+    Ok(fs::write(out.join("tests.rs"), tests)?)
 }
 
 fn specs_in(folder: &str) -> std::io::Result<Vec<PathBuf>> {
@@ -37,14 +52,19 @@ fn test_of(spec: &Path, cases: &Path) -> Result<String, Box<dyn Error>> {
     let module = format_ident!("{}", spec.file_stem().ok_or("no name")?.to_string_lossy().as_ref());
     let (name, parameters) = (&function.sig.ident, 0..function.sig.inputs.len());
     let fields = results.fields.iter().map(|field| &field.ident);
+    let is_generic = !function.sig.generics.params.is_empty();
+    let (float, floats) = match is_generic {
+        true => (quote!(::<Float>), vec![quote!(f32), quote!(f64)]),
+        false => (quote!(), vec![quote!(f64)]),
+    };
     let call = quote! {
         |_arguments| {
-            let results = #name::<Float>(#(crate::convert::Argument::of(&_arguments[#parameters])),*)?;
+            let results = #name #float(#(crate::convert::Argument::of(&_arguments[#parameters])),*)?;
             Ok(vec![#(crate::convert::Returned::into_value(results.#fields)),*])
         }
     };
     let [emitted, spec, cases] = [&emitted, spec, cases].map(|path| path.display().to_string());
-    let runs = [quote!(f32), quote!(f64)].map(|float| {
+    let runs = floats.iter().map(|float| {
         quote!({
             type Float = #float;
             crate::check::run_cases::<Float>(#spec, #cases, #call);

@@ -2,7 +2,7 @@
 
 use Expects::{Any, Cell, Column, Float, Graph, Int, Points, Relation, Stream, Strings};
 
-use crate::program::{Constraint, Element, Math, Reduction, Rows, Search, Type};
+use crate::program::{Constraint, Math, Reduction, Rows, Search, Type};
 
 /// A built-in name, how it is called, and what it stands for.
 #[derive(Debug)]
@@ -58,7 +58,7 @@ pub enum Meaning {
     Math(Math, Gives),
     /// A reduction over rows.
     Reduce(Reduction),
-    /// A library function, and its type.
+    /// A library function, and its type unless that follows from its arguments.
     Function(Function, Type),
 }
 
@@ -102,8 +102,32 @@ pub enum Function {
     Compose,
     /// `cell * factor`
     Scale,
-    /// One that is checked, but that the runtime lacks.
-    Unsupported(&'static str),
+    /// `kmedian_seeds(data, k, seed, weights)`
+    KmedianSeeds,
+    /// `coreset(data, k, eps, seed)`
+    Coreset,
+    /// `components(pairs)`. Rewriting moves it into the search.
+    Components,
+    /// `lowercase(text)`
+    Lowercase,
+    /// `trim(text)`
+    Trim,
+    /// The items of the first operand that have the row numbers in the second.
+    Take,
+    /// The numbers of the rows of the operand.
+    RowNumbers,
+    /// For each string of the first operand, the first row of the second that equals it, or -1.
+    Codes,
+    /// The operand, computed at once.
+    Stored,
+    /// In a `metric`: a reduction of each pair's coordinates.
+    Across(Reduction),
+    /// In a `metric`: one of each pair's coordinates.
+    Coordinate,
+    /// In a `metric`: each pair's value, for each of its coordinates.
+    Spread,
+    /// In a `metric`: a column with a row for each coordinate, for each pair.
+    PerCoordinate,
 }
 
 impl Function {
@@ -115,6 +139,10 @@ impl Function {
             Self::Tie => Some("tie"),
             Self::Dot => Some("dot"),
             Self::Concat => Some("concat"),
+            Self::Stored => Some("stored"),
+            Self::Coordinate => Some("coordinate"),
+            Self::Spread => Some("spread"),
+            Self::PerCoordinate => Some("per_coordinate"),
             _ => None,
         }
     }
@@ -128,8 +156,8 @@ pub type Distance = Builtin<Measure>;
 pub struct Measure {
     /// The type of the sets.
     pub sets: Type,
-    /// The runtime's `Space` for it, if there is one.
-    pub space: Option<&'static str>,
+    /// The path in the runtime of its `Space`, or of the function of its parameters that gives it.
+    pub space: &'static str,
 }
 
 type Parameters = &'static [(&'static str, Expects)];
@@ -164,11 +192,20 @@ const fn reduction(name: &'static str, reduction: Reduction) -> Builtin<Meaning>
     builtin(name, parameters, Meaning::Reduce(reduction)).requiring(1)
 }
 
-const fn unsupported(name: &'static str, parameters: Parameters, ty: Type) -> Builtin<Meaning> {
-    builtin(name, parameters, Meaning::Function(Function::Unsupported(name), ty))
+const fn function(
+    name: &'static str,
+    parameters: Parameters,
+    function: Function,
+    ty: Type,
+) -> Builtin<Meaning> {
+    builtin(name, parameters, Meaning::Function(function, ty))
 }
 
 const SEEDING: Parameters = &[("data", Points), ("k", Int), ("seed", Int), ("weights", Column)];
+
+const ANY_SEEDING: Parameters = &[("data", Any), ("k", Int), ("seed", Int), ("weights", Column)];
+
+const SUMMARY: Parameters = &[("data", Stream), ("k", Int), ("eps", Float), ("seed", Int)];
 
 const FITTING: Parameters =
     &[("from", Points), ("onto", Points), ("weights", Column), ("normals", Points)];
@@ -183,6 +220,7 @@ pub static FUNCTIONS: &[Builtin<Meaning>] = &[
     reduction("argmin", Reduction::Argmin),
     reduction("argmax", Reduction::Argmax),
     reduction("median", Reduction::Median),
+    reduction("medoid", Reduction::Medoid),
     reduction("mode", Reduction::Mode),
     reduction("normal", Reduction::Normal),
     math!(min(a, b) = min -> Same),
@@ -209,27 +247,17 @@ pub static FUNCTIONS: &[Builtin<Meaning>] = &[
     math!(tanh(x) = tanh -> Float),
     math!(atan2(y, x) = atan2 -> Float),
     math!(hypot(a, b) = hypot -> Float),
-    builtin("dot", &[("a", Points), ("b", Points)], Meaning::Function(Function::Dot, Type::COLUMN)),
-    builtin("concat", &[], Meaning::Function(Function::Concat, Type::Unknown)),
-    builtin("moved", &[("set", Points)], Meaning::Function(Function::Moved, Type::FLOAT)),
-    builtin("kmeans_seeds", SEEDING, Meaning::Function(Function::KmeansSeeds, Type::POINTS))
-        .requiring(3),
-    builtin(
-        "identity",
-        &[("like", Points)],
-        Meaning::Function(Function::Identity, Type::Transform),
-    ),
-    builtin("rigid_fit", FITTING, Meaning::Function(Function::RigidFit, Type::Transform))
-        .requiring(2),
-    unsupported("kmedian_seeds", SEEDING, Type::POINTS).requiring(3),
-    unsupported("components", &[("pairs", Relation)], Type::Column(Element::Int, Rows::Counted)),
-    unsupported(
-        "coreset",
-        &[("data", Stream), ("k", Int), ("eps", Float), ("seed", Int)],
-        Type::POINTS,
-    ),
-    unsupported("lowercase", &[("text", Strings)], Type::STRINGS),
-    unsupported("trim", &[("text", Strings)], Type::STRINGS),
+    function("dot", &[("a", Points), ("b", Points)], Function::Dot, Type::COLUMN),
+    function("concat", &[], Function::Concat, Type::Unknown),
+    function("moved", &[("set", Any)], Function::Moved, Type::FLOAT),
+    function("kmeans_seeds", SEEDING, Function::KmeansSeeds, Type::POINTS).requiring(3),
+    function("kmedian_seeds", ANY_SEEDING, Function::KmedianSeeds, Type::Unknown).requiring(3),
+    function("identity", &[("like", Points)], Function::Identity, Type::Transform),
+    function("rigid_fit", FITTING, Function::RigidFit, Type::Transform).requiring(2),
+    function("components", &[("pairs", Relation)], Function::Components, Type::Unknown),
+    function("coreset", SUMMARY, Function::Coreset, Type::Coreset),
+    function("lowercase", &[("text", Strings)], Function::Lowercase, Type::Unknown),
+    function("trim", &[("text", Strings)], Function::Trim, Type::Unknown),
 ];
 
 /// What `relation` can name. With `within:`, `closest` is [`Search::ClosestWithin`].
@@ -249,19 +277,25 @@ pub static CONSTRAINTS: &[Builtin<Constraint>] = &[
     builtin("periodic", &[("cell", Cell)], Constraint::Periodic),
 ];
 
-const ON_POINTS: Measure = Measure { sets: Type::POINTS, space: None };
+const fn on_points(space: &'static str) -> Measure {
+    Measure { sets: Type::POINTS, space }
+}
 
 /// What `distance` can name, besides a declared `metric`.
 pub static DISTANCES: &[Distance] = &[
-    builtin("euclidean", &[], Measure { sets: Type::POINTS, space: Some("Euclidean") }),
-    builtin("manhattan", &[], ON_POINTS),
-    builtin("chebyshev", &[], ON_POINTS),
-    builtin("minkowski", &[("p", Float)], ON_POINTS),
-    builtin("squared_euclidean", &[], ON_POINTS),
-    builtin("cosine", &[], ON_POINTS),
-    builtin("haversine", &[], ON_POINTS),
-    builtin("hamming", &[], ON_POINTS),
-    builtin("jaccard", &[], ON_POINTS),
-    builtin("levenshtein", &[], Measure { sets: Type::STRINGS, space: None }),
-    builtin("path_length", &[("graph", Graph)], Measure { sets: Type::NODES, space: None }),
+    builtin("euclidean", &[], on_points("Euclidean")),
+    builtin("manhattan", &[], on_points("Manhattan")),
+    builtin("chebyshev", &[], on_points("Chebyshev")),
+    builtin("minkowski", &[("p", Float)], on_points("minkowski")),
+    builtin("squared_euclidean", &[], on_points("SquaredEuclidean")),
+    builtin("cosine", &[], on_points("Cosine")),
+    builtin("haversine", &[], on_points("Haversine")),
+    builtin("hamming", &[], on_points("Hamming")),
+    builtin("jaccard", &[], on_points("Jaccard")),
+    builtin("levenshtein", &[], Measure { sets: Type::STRINGS, space: "Levenshtein" }),
+    builtin(
+        "path_length",
+        &[("graph", Graph)],
+        Measure { sets: Type::NODES, space: "graph::path_length" },
+    ),
 ];

@@ -1,7 +1,9 @@
 //! The analysis of a problem, in words.
 
 use crate::flow::Category;
-use crate::program::{Action, Kind, Problem, Program, RelationId, Route, Statement, VarId};
+use crate::program::{
+    Action, Constraint, Distance, Kind, Problem, Program, RelationId, Route, Side, Statement, VarId,
+};
 
 impl Program {
     /// The problem's tuple, and for each relation its category with the lines that decide it.
@@ -15,8 +17,12 @@ impl Program {
             format!("target     {}", name(tuple.target)),
             format!("distance   {}", self.sources.excerpt(tuple.distance.span)),
         ];
-        for constraint in &tuple.constraints {
-            lines.push(self.sources.excerpt(constraint.span));
+        lines.extend(proof(&tuple.distance.kind).map(|line| format!("  {line}")));
+        for written in tuple.constraints.chunk_by(|a, b| a.span == b.span) {
+            lines.push(self.sources.excerpt(written[0].span));
+            lines.extend(
+                written.iter().filter_map(|c| part(c.kind)).map(|line| format!("  {line}")),
+            );
         }
         for (id, relation) in tuple.relations.iter().enumerate() {
             lines.push(format!(
@@ -64,6 +70,9 @@ impl Program {
             }
             for value in &statement.values {
                 value.visit(&mut |expr| {
+                    if expr.kind == Kind::Components(id) {
+                        say(expr.span, "joined into groups inside the search; no pairs are stored");
+                    }
                     let Kind::Reduce(reduce) = expr.kind else { return };
                     if matches!(reduce.route, Route::Streamed(read, _) if read == id) {
                         say(expr.span, "reduced inside the search; no pairs are stored");
@@ -78,4 +87,23 @@ impl Program {
         lines.dedup();
         lines
     }
+}
+
+fn proof(distance: &Distance) -> Option<&'static str> {
+    Some(match distance {
+        Distance::Builtin(_) => return None,
+        Distance::Proven => "proven a metric",
+        Distance::Formula { assumed: true, .. } => "assumed a metric, unless the data disproves it",
+        Distance::Formula { .. } => "not proven a metric, so every pair is measured",
+    })
+}
+
+fn part(constraint: Constraint) -> Option<&'static str> {
+    Some(match constraint {
+        Constraint::Mask(Side::Query) => "a mask leaves queries out of the search",
+        Constraint::Mask(Side::Target) => "a mask leaves targets out of the search",
+        Constraint::Equal => "an equality splits the search into groups",
+        Constraint::Where => "a test runs on each pair that might be kept",
+        _ => return None,
+    })
 }

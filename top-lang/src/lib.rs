@@ -25,7 +25,6 @@ pub mod program;
 mod rewrite;
 pub mod rust;
 mod source;
-mod support;
 mod syntax;
 
 pub use diagnostic::{Diagnostic, Error, name_list, nearest_name};

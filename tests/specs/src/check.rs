@@ -23,7 +23,7 @@ pub fn run_cases<F: Float>(spec: &str, cases: &str, emitted: Emitted<F>) {
     }
 }
 
-fn under<T: Send>(policy: Policy, job: impl FnOnce() -> T + Send) -> (T, Report) {
+pub fn under<T: Send>(policy: Policy, job: impl FnOnce() -> T + Send) -> (T, Report) {
     Options { policy, ..Options::default() }.run(job).unwrap()
 }
 
@@ -31,13 +31,17 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
     let problem = &program[program.entry];
     let parameters: Vec<_> =
         problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
-    let mut arguments = vec![None; parameters.len()];
-    for (name, json) in &case.given {
-        let at = parameters.iter().position(|parameter| parameter.name == *name).expect(name);
-        arguments[at] = Some(from_json(json, &parameters[at].ty));
-    }
+    // A run uses up its streams, so each gets arguments of its own.
+    let arguments = || {
+        let mut arguments = vec![None; parameters.len()];
+        for (name, json) in &case.given {
+            let at = parameters.iter().position(|parameter| parameter.name == *name).expect(name);
+            arguments[at] = Some(from_json(json, &parameters[at].ty));
+        }
+        arguments
+    };
 
-    let evaluate = || eval::run(program, &arguments);
+    let evaluate = || eval::run(program, &arguments());
     let (dense, report) = under(Policy::Forced(Definition::Dense), evaluate);
     let (evaluated, evaluated_work) = under(Policy::Auto, evaluate);
     for (policy, found) in [("paper", &under(Policy::Paper, evaluate).0), ("auto", &evaluated)] {
@@ -49,7 +53,7 @@ fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
             _ => assert_eq!(found, &dense, "policy {policy} differs from the dense plan"),
         }
     }
-    let (compiled, compiled_work) = under(Policy::Auto, || emitted(&arguments));
+    let (compiled, compiled_work) = under(Policy::Auto, || emitted(&arguments()));
     assert_eq!(
         format!("{compiled_work:?}"),
         format!("{evaluated_work:?}"),

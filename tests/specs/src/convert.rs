@@ -3,13 +3,25 @@
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
-use top_lang::program::{Element, Type};
+use top_lang::program::{Element, Items, Type};
 use top_runtime::array::Table;
-use top_runtime::{Cell, Float, Pairs, Points, Transform};
+use top_runtime::graph::{Graph, NodeId, Nodes, Paths};
+use top_runtime::stream::Stream;
+use top_runtime::{Cell, Float, Pairs, Points, Strings, Transform};
 use topc::eval::Value;
 
 pub fn from_json<F: Float>(json: &Json, ty: &Type) -> Value<F> {
+    let list = || json.as_array().unwrap().iter();
     match ty {
+        Type::Items(Items::Strings, _) => {
+            Value::Strings(Arc::new(list().map(|text| text.as_str().unwrap()).collect()))
+        }
+        Type::Items(..) => Value::Nodes(Arc::new(list().map(node).collect())),
+        Type::Graph => {
+            let arcs = list().map(|arc| (node(&arc[0]), node(&arc[1]), arc[2].as_f64().unwrap()));
+            Value::Graph(Arc::new(Graph::from_arcs(arcs).unwrap()))
+        }
+        Type::Stream => Value::stream(points(json).into()),
         Type::Scalar(Element::Bool) => Value::Bool(json.as_bool().unwrap()),
         Type::Scalar(Element::Float) => Value::Float(json.as_f64().unwrap()),
         Type::Scalar(_) => Value::Int(json.as_i64().unwrap()),
@@ -19,11 +31,17 @@ pub fn from_json<F: Float>(json: &Json, ty: &Type) -> Value<F> {
             Value::Cell(Cell::triclinic(&numbers(json), dim).unwrap())
         }
         Type::Transform => Value::Transform(Transform::from_matrix(&numbers(json)).unwrap()),
-        _ => {
-            let dim = json[0].as_array().map_or(if json.is_object() { 2 } else { 1 }, Vec::len);
-            Value::Points(Arc::new(Points::new(numbers(json), dim).unwrap()))
-        }
+        _ => Value::Points(Arc::new(points(json))),
     }
+}
+
+fn points<F: Float>(json: &Json) -> Points<'static, F> {
+    let dim = json[0].as_array().map_or(if json.is_object() { 2 } else { 1 }, Vec::len);
+    Points::new(numbers(json), dim).unwrap()
+}
+
+fn node(json: &Json) -> NodeId {
+    json.as_i64().map_or_else(|| json.as_str().unwrap().into(), NodeId::from)
 }
 
 fn numbers<F: Float>(json: &Json) -> Vec<F> {
@@ -65,7 +83,13 @@ pub fn to_json<F: Float>(value: &Value<F>) -> Json {
         Value::Transform(pose) => json!(pose.matrix().chunks(pose.dim() + 1).collect::<Vec<_>>()),
         Value::Cell(cell) => json!(cell.vectors().chunks(cell.dim()).collect::<Vec<_>>()),
         Value::Table(table) => table.columns().map(|(_, values)| json!(values)).collect(),
-        Value::Results(_) => unreachable!(),
+        Value::Strings(strings) => strings.iter().collect(),
+        Value::Nodes(nodes) => nodes.iter().map(|node| node.to_string()).collect(),
+        Value::Paths(paths) => {
+            let path = |pair| paths.get(pair).map(|node| node.to_string()).collect::<Json>();
+            (0..paths.len()).map(path).collect()
+        }
+        Value::Graph(_) | Value::Stream(_) | Value::Results(_) => unreachable!(),
     }
 }
 
@@ -97,6 +121,10 @@ arguments! {
     f64: Float(value) => *value;
     &'a [F]: Floats(values) => values;
     &'a Points<'static, F>: Points(points) => points;
+    &'a Strings: Strings(strings) => strings;
+    &'a Nodes: Nodes(nodes) => nodes;
+    &'a Graph: Graph(graph) => graph;
+    Stream<'static, F>: Stream(stream) => stream.take().unwrap();
     &'a Cell: Cell(cell) => cell;
     &'a Transform: Transform(transform) => transform;
 }
@@ -111,6 +139,7 @@ macro_rules! returned {
         returned!($float: bool => Bool, i64 => Int, f64 => Float, Vec<bool> => Bools, Vec<i64> => Ints);
         returned!($float: Vec<$float> => Floats, Points<'static, $float> => Points);
         returned!($float: Arc<Pairs<$float>> => Pairs, Table => Table, Transform => Transform, Cell => Cell);
+        returned!($float: Strings => Strings, Nodes => Nodes, Paths => Paths);
     )*};
     ($float:ty: $($type:ty => $variant:ident),*) => {$(
         impl Returned<$float> for $type {

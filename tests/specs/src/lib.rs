@@ -5,7 +5,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `// case TITLE` | Starts a case. Lines ahead of the first belong to every case. |
-//! | `// given NAME = JSON` | An argument. `{"clumps": 500}` is that many seeded points. |
+//! | `// given NAME = JSON` | An argument. `{"clumps": 500}` is that many seeded points, and a graph is `[from, to, weight]` arcs. |
 //! | `// expect NAME = JSON` | A result. A relation is `[target, distance]` pairs for each query. |
 //! | `// fails TEXT` | The run is an error with this text in it. |
 //! | `// notes TEXT` | The report has a note with this text in it. |
@@ -18,6 +18,8 @@
 mod case;
 mod check;
 mod convert;
+mod family;
+mod metrics;
 
 include!(concat!(env!("OUT_DIR"), "/tests.rs"));
 
@@ -31,14 +33,12 @@ fn every_example_is_a_built_in_spec() {
 }
 
 #[test]
-fn every_supported_built_in_is_called_by_some_spec() {
-    use top_lang::builtins::{FUNCTIONS, Function, Meaning, RELATIONS};
+fn every_built_in_is_called_by_some_spec() {
+    use top_lang::builtins::{FUNCTIONS, RELATIONS};
 
     let files = std::fs::read_dir("run").unwrap().map(|entry| entry.unwrap().path());
     let specs: String = files.map(|path| std::fs::read_to_string(path).unwrap()).collect();
-    let is_supported =
-        |meaning: &_| !matches!(meaning, Meaning::Function(Function::Unsupported(_), _));
-    let functions = FUNCTIONS.iter().filter(|f| is_supported(&f.meaning)).map(|f| f.name);
+    let functions = FUNCTIONS.iter().map(|function| function.name);
     for name in functions.chain(RELATIONS.iter().map(|relation| relation.name)) {
         let is_called = [' ', '('].iter().any(|before| specs.contains(&format!("{before}{name}(")));
         assert!(is_called, "no spec in run/ calls `{name}`");

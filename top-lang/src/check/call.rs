@@ -92,7 +92,7 @@ impl Checker {
         let slots = callee.parameters.iter().map(|parameter| {
             let variable = &callee.variables[parameter.var.0];
             let (name, ty) = (variable.name.clone(), variable.ty.clone());
-            Slot { name, ty, is_required: parameter.default.is_none() }
+            Slot { name, ty, is_required: parameter.computed_default().is_none() }
         });
         let arguments = self.arguments(&slots.collect::<Vec<_>>(), call)?;
         Ok(Expr::new(Kind::Call(id), arguments, Type::Results(id), call.span))
@@ -107,30 +107,14 @@ impl Checker {
         if arguments.iter().any(Expr::is_unknown) {
             return Ok(Expr::unknown(span));
         }
-        let (function, mut ty) = match &builtin.meaning {
-            Meaning::Math(math, gives) => return operator::math(*math, *gives, arguments, span),
-            Meaning::Reduce(reduction) => return self.reduce(*reduction, arguments, span),
-            Meaning::Function(Function::Concat, _) => return operator::concat(arguments, span),
-            Meaning::Function(function, ty) => (*function, ty.clone()),
-        };
-        let is_set = |set: &Expr| set.variable().is_some_and(|var| self.scope.sets.contains(&var));
-        if function == Function::Moved && !is_set(&arguments[0]) {
-            let message = "`moved` takes the name of the query set or the target set";
-            return Err(Diagnostic::new(arguments[0].span, message));
+        match &builtin.meaning {
+            Meaning::Math(math, gives) => operator::math(*math, *gives, arguments, span),
+            Meaning::Reduce(reduction) => self.reduce(*reduction, arguments, span),
+            Meaning::Function(Function::Concat, _) => operator::concat(arguments, span),
+            Meaning::Function(function, ty) => {
+                self.library_call(*function, ty.clone(), arguments, span)
+            }
         }
-        let mut arguments = arguments;
-        if function == Function::Dot {
-            // One point is repeated here, not taken as a list of one.
-            arguments
-                .iter_mut()
-                .filter(|a| a.kind == Kind::Convert)
-                .for_each(|a| *a = a.operands.remove(0));
-            ty = ty.with_rows(operator::shared_rows(&arguments)?);
-        }
-        if function == Function::RigidFit {
-            operator::shared_rows(&arguments)?;
-        }
-        Ok(Expr::new(Kind::Function(function), arguments, ty, span))
     }
 
     pub(super) fn builtin_arguments<M>(

@@ -55,6 +55,9 @@ impl Checker {
             ExprKind::Bool(value) => literal(f64::from(*value), Type::BOOL),
             ExprKind::Int(value) => literal(*value as f64, Type::INT),
             ExprKind::Float(value) => literal(*value, Type::FLOAT),
+            ExprKind::Text(text) => {
+                Ok(Expr::leaf(Kind::Text(text.clone()), Type::STRINGS.with_rows(Rows::One), span))
+            }
             ExprKind::Name(name) => self.name(name),
             ExprKind::Call(call) => self.call(call),
             ExprKind::Op(op, operands) => {
@@ -115,7 +118,12 @@ pub(super) fn convert(value: Expr, ty: &Type) -> Checked<Expr> {
     let widens =
         ty.element() == Some(Element::Float) && value.ty.element().is_some_and(Element::is_int);
     let converted = match value.ty {
-        Type::Points(Rows::One) if ty.rows().is_some_and(|rows| rows != Rows::One) => Type::POINTS,
+        Type::Points(_) if *ty == Type::Stream => Type::Stream,
+        Type::Points(Rows::One) | Type::Items(_, Rows::One)
+            if ty.rows().is_some_and(|rows| rows != Rows::One) =>
+        {
+            value.ty.with_rows(Rows::Counted)
+        }
         _ if widens => value.ty.with_element(Element::Float),
         _ => return Ok(value),
     };

@@ -1,5 +1,6 @@
 //! Parts of a value: `a[rows]`, `a[mask]` and `a.name`.
 
+use super::library::CORESET;
 use super::operator::{self, shared_rows};
 use super::scope::Scope;
 use super::{Checked, Checker};
@@ -12,6 +13,11 @@ use crate::{Diagnostic, name_list};
 pub fn index(scope: &Scope, array: Expr, index: Expr, span: Span) -> Checked<Expr> {
     if matches!(array.ty, Type::Pairs(_)) || array.ty.rows().is_none_or(|rows| rows == Rows::One) {
         return Err(Diagnostic::new(array.span, format!("{} has no rows to pick", array.ty)));
+    }
+    if matches!(array.ty, Type::Items(..)) {
+        let rows = self::index(scope, array.row_numbers(), index, span)?;
+        let ty = array.ty.with_rows(rows.ty.rows().unwrap_or(Rows::One));
+        return Ok(Expr::new(Kind::Function(Function::Take), vec![array, rows], ty, span));
     }
     let (function, rows) = match index.ty {
         Type::Column(Element::Bool, _) => {
@@ -37,33 +43,27 @@ fn tie(scope: &Scope, array: Expr, index: &Expr) -> Checked<Expr> {
         return Ok(array);
     };
     let set = scope.read(tuple.set(side), index.span);
-    if array == set {
-        return Ok(array);
-    }
     shared_rows([&array, &set])?;
-    let (ty, span) = (array.ty.clone(), array.span);
-    Ok(Expr::new(Kind::Function(Function::Tie), vec![array, set], ty, span))
+    Ok(array.tied_to(&set))
 }
 
 impl Checker {
     pub(super) fn member(&self, base: Expr, name: &Name, span: Span) -> Checked<Expr> {
-        let is_coreset = base.variable().is_some_and(|var| self.scope.coresets.contains(&var));
+        let base = self.coreset_of(&base).unwrap_or(base);
         let members: Vec<(&str, Type)> = match &base.ty {
             Type::Pairs(rows) => return self.field(&base, *rows, name, span),
             Type::Table(columns) => columns.iter().map(|name| (&**name, Type::COLUMN)).collect(),
             Type::Results(id) => {
                 self.problems[id.0].results.iter().map(|(name, ty)| (&**name, ty.clone())).collect()
             }
-            _ if is_coreset => vec![("weight", Type::COLUMN), ("error", Type::FLOAT)],
+            Type::Coreset => CORESET.into(),
             _ => Vec::new(),
         };
         let Some(position) = members.iter().position(|(known, _)| *known == name.text) else {
             return Err(no_member(&base, name, members.iter().map(|(name, _)| *name).collect()));
         };
-        let kind =
-            if is_coreset { Kind::Attribute(name.text.clone()) } else { Kind::Member(position) };
         let ty = members[position].1.clone();
-        Ok(Expr::new(kind, vec![base], ty, span))
+        Ok(Expr::new(Kind::Member(position), vec![base], ty, span))
     }
 
     fn field(&self, pairs: &Expr, rows: Rows, name: &Name, span: Span) -> Checked<Expr> {

@@ -2,13 +2,18 @@
 
 mod call;
 mod expr;
+mod items;
+mod library;
 mod member;
+mod metric;
 mod operator;
 mod problem;
+mod prove;
 mod reduce;
 mod scope;
 mod statement;
 mod tuple;
+mod uses;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -17,7 +22,8 @@ use std::rc::Rc;
 use crate::program::{Expr, Kind, Problem, ProblemId, Program, Type};
 use crate::source::{Sources, Span};
 use crate::syntax::{self, ast};
-use crate::{Diagnostic, Error, Source, library, limits};
+use crate::{Diagnostic, Error, Source, limits};
+pub use library::CORESET;
 use scope::Scope;
 
 /// The user's spec is the first of the sources.
@@ -111,7 +117,7 @@ impl Checker {
     /// The problem of the built-in spec called `name`.
     fn import(&mut self, name: &str) -> Option<Rc<ast::Item>> {
         if !self.imports.contains_key(name) {
-            let items = self.load(library::find(name)?).ok()?;
+            let items = self.load(crate::library::find(name)?).ok()?;
             self.imports.insert(name.to_owned(), items[0].name().span.file);
         }
         self.items_of(self.imports[name]).get(name).cloned()

@@ -68,7 +68,12 @@ pub fn apply(op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
         let operands = vec![operands.remove(cell), convert(operands.remove(0), &Type::FLOAT)?];
         return Ok(Expr::new(Kind::Function(Function::Scale), operands, Type::Cell, span));
     }
-    if let Some((function, ty)) = without_arithmetic(op, &operands)? {
+    if matches!(op, Op::Eq | Op::Ne)
+        && operands.iter().all(|operand| matches!(operand.ty, Type::Items(Items::Strings, _)))
+    {
+        return apply(op, super::items::as_codes(operands), span);
+    }
+    if let Some((function, ty)) = on_transforms(op, &operands) {
         return Ok(Expr::new(Kind::Function(function), operands, ty, span));
     }
     let is_bool = |operand: &Expr| operand.ty.element() == Some(Element::Bool);
@@ -96,18 +101,13 @@ pub fn apply(op: Op, mut operands: Vec<Expr>, span: Span) -> Checked<Expr> {
     })
 }
 
-/// The operators on transforms and strings.
-fn without_arithmetic(op: Op, operands: &[Expr]) -> Checked<Option<(Function, Type)>> {
-    let [left, right] = operands else { return Ok(None) };
-    Ok(match (op, &left.ty, &right.ty) {
+fn on_transforms(op: Op, operands: &[Expr]) -> Option<(Function, Type)> {
+    let [left, right] = operands else { return None };
+    match (op, &left.ty, &right.ty) {
         (Op::Mul, Type::Transform, Type::Transform) => Some((Function::Compose, Type::Transform)),
         (Op::Mul, Type::Transform, Type::Points(_)) => Some((Function::Apply, right.ty.clone())),
-        (Op::Eq | Op::Ne, Type::Items(Items::Strings, _), Type::Items(Items::Strings, _)) => {
-            let name = if op == Op::Eq { "strings ==" } else { "strings !=" };
-            Some((Function::Unsupported(name), broadcast(operands, Element::Bool)?))
-        }
         _ => None,
-    })
+    }
 }
 
 pub fn math(math: Math, gives: Gives, operands: Vec<Expr>, span: Span) -> Checked<Expr> {

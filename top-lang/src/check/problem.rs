@@ -63,7 +63,7 @@ impl Checker {
         body.splice(0..0, tables);
 
         let Scope { variables, tuple, results, .. } = &mut self.scope;
-        Problem {
+        let problem = Problem {
             name: problem.name.text.clone(),
             doc: problem.doc.clone(),
             is_imported: problem.name.span.file != SPEC,
@@ -72,7 +72,11 @@ impl Checker {
             tuple: tuple.take(),
             body,
             results: results.take().unwrap_or_default(),
+        };
+        if self.diagnostics.is_empty() {
+            super::uses::faults(&problem).into_iter().for_each(|fault| self.report(fault));
         }
+        problem
     }
 
     fn parameter(&mut self, parameter: &ast::Parameter) -> Parameter {
@@ -81,17 +85,24 @@ impl Checker {
             Type::Unknown
         });
         let default = parameter.default.as_ref().map(|default| match &default.kind {
-            ast::ExprKind::Member(file, column) if self.is_file_of_points(file) => {
+            ast::ExprKind::Member(file, column) if self.is_file(file) => {
+                if ![Type::COLUMN, Type::STRINGS, Type::Unknown].contains(&ty) {
+                    let message =
+                        format!("a column of a file is a `column` or `strings`, not {ty}");
+                    self.report(Diagnostic::new(default.span, message));
+                }
                 let kind = Kind::Attribute(column.text.clone());
                 Expr::new(kind, vec![self.root(file)], ty.clone(), default.span)
             }
             _ => self.root_as(default, &ty),
         });
-        Parameter { var: self.declare(&parameter.name, ty), default }
+        Parameter { var: self.declare(&parameter.name, ty), doc: parameter.doc.clone(), default }
     }
 
-    fn is_file_of_points(&mut self, expr: &ast::Expr) -> bool {
-        matches!(expr.kind, ast::ExprKind::Name(_)) && self.root(expr).ty == Type::POINTS
+    /// Whether it names a parameter that the command line reads from a file with columns.
+    fn is_file(&mut self, expr: &ast::Expr) -> bool {
+        matches!(expr.kind, ast::ExprKind::Name(_))
+            && [Type::POINTS, Type::STRINGS, Type::NODES].contains(&self.root(expr).ty)
     }
 }
 

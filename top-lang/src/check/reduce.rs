@@ -1,10 +1,11 @@
 //! Reductions over rows.
 
+use super::library::require_measurable;
 use super::operator::shared_rows;
 use super::{Checked, Checker};
 use crate::Diagnostic;
 use crate::builtins::Function;
-use crate::program::{Element, Expr, Field, Kind, Reduce, Reduction, Route, Rows, Type};
+use crate::program::{Element, Expr, Field, Items, Kind, Reduce, Reduction, Route, Rows, Type};
 use crate::source::Span;
 
 impl Checker {
@@ -25,11 +26,15 @@ impl Checker {
                     values = Expr::new(Kind::Field(Field::Distance), vec![values], ty, span);
                 }
                 Type::Table(_) | Type::Items(..) if is_plain => return Ok(len(values, span)),
+                Type::Items(..) => values = values.row_numbers(),
                 Type::Points(_) if is_plain && values.variable().is_some() => {
                     return Ok(len(values, span));
                 }
                 _ => {}
             }
+        }
+        if reduction == Reduction::Median && matches!(values.ty, Type::Items(..)) {
+            reduction = Reduction::Medoid;
         }
         let row = row_type(reduction, &values, &weights)?;
         if shared_rows([&values, &weights, &by])? == Rows::One && values.ty.is_scalar() {
@@ -82,15 +87,21 @@ fn row_type(reduction: Reduction, values: &Expr, weights: &Expr) -> Checked<Type
             format!("expected a column, found {}", weights.ty),
         ));
     }
+    if reduction == Medoid {
+        return require_measurable(values).map(|()| values.ty.clone());
+    }
     let needs_column = matches!(reduction, Argmin | Argmax | Mode);
     let element =
         values.ty.element().filter(|_| !needs_column || matches!(values.ty, Type::Column(..)));
     let Some(element) = element else {
         let wanted = if needs_column { "a column" } else { "a column or points" };
-        return Err(Diagnostic::new(
-            values.span,
-            format!("expected {wanted}, found {}", values.ty),
-        ));
+        let fault = Diagnostic::new(values.span, format!("expected {wanted}, found {}", values.ty));
+        return Err(match values.ty {
+            Type::Items(Items::Strings | Items::Nodes, _) => {
+                fault.help("these have no arithmetic; `median` gives the one closest to the rest")
+            }
+            _ => fault,
+        });
     };
     let total = if is_weighted { Element::Float } else { Element::Int };
     Ok(match reduction {
@@ -102,7 +113,7 @@ fn row_type(reduction: Reduction, values: &Expr, weights: &Expr) -> Checked<Type
             let message = format!("expected points, found {}", values.ty);
             return Err(Diagnostic::new(values.span, message));
         }
-        Min | Max | Mode | Normal => values.ty.clone(),
+        Min | Max | Medoid | Mode | Normal => values.ty.clone(),
     })
 }
 
@@ -118,9 +129,13 @@ fn with_fallback(reduction: Reduction, ty: Type, fallback: &Expr) -> Checked<Typ
         ));
     }
     let rows_fit = [None, Some(Rows::One), ty.rows()].contains(&fallback.ty.rows());
+    let is_alike = ty.with_rows(Rows::One) == fallback.ty.with_rows(Rows::One);
     let width_fits = matches!(ty, Type::Points(_)) || !matches!(fallback.ty, Type::Points(_));
     match ty.element().zip(fallback.ty.element()).and_then(|(own, other)| own.join(other)) {
-        Some(element) if rows_fit && width_fits => Ok(ty.with_element(element)),
+        _ if reduction == Reduction::Medoid && rows_fit && is_alike => Ok(ty),
+        Some(element) if reduction != Reduction::Medoid && rows_fit && width_fits => {
+            Ok(ty.with_element(element))
+        }
         _ => {
             let message = format!("the result is {ty}, which {} cannot fill", fallback.ty);
             Err(Diagnostic::new(fallback.span, message))

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Checked, Checker};
 use crate::Diagnostic;
 use crate::flow;
-use crate::program::{Expr, Kind, RelationId, Rows, Tuple, Type, VarId, Variable};
+use crate::program::{Expr, Kind, RelationId, Rows, Statement, Tuple, Type, VarId, Variable};
 use crate::source::Span;
 use crate::syntax::ast::Name;
 
@@ -51,7 +51,10 @@ pub struct Scope {
     pub names: Names,
     pub variables: Vec<Variable>,
     pub sets: HashSet<VarId>,
-    pub coresets: Vec<VarId>,
+    /// For each variable that holds the points of a coreset, the one that holds all of it.
+    pub coresets: HashMap<VarId, VarId>,
+    /// A statement that must run ahead of the current one.
+    pub ahead: Option<Statement>,
     pub tables: Vec<VarId>,
     pub tuple: Option<Tuple>,
     /// What each relation depends on, and the rows that its pairs have now.

@@ -18,15 +18,16 @@ impl Checker {
             let fault = Diagnostic::new(next.span, "this statement never runs");
             self.report(fault.related(exit.span, "the problem ends here"));
         }
-        lines.iter().filter_map(|line| self.statement(line)).collect()
+        lines.iter().flat_map(|line| self.statement(line)).collect()
     }
 
-    pub(super) fn statement(&mut self, line: &ast::Statement) -> Option<Statement> {
+    pub(super) fn statement(&mut self, line: &ast::Statement) -> Vec<Statement> {
         if self.has_given_up() {
-            return None;
+            return Vec::new();
         }
-        let (action, values) = self.step(line).map_err(|fault| self.report(fault)).ok()?;
-        Some(Statement { action, values, span: line.span })
+        let step = self.step(line).map_err(|fault| self.report(fault));
+        let own = step.map(|(action, values)| Statement { action, values, span: line.span });
+        self.scope.ahead.take().into_iter().chain(own).collect()
     }
 
     fn step(&mut self, line: &ast::Statement) -> Checked<Step> {
@@ -38,8 +39,8 @@ impl Checker {
                 ))
             }
             StatementKind::Let(name, value) => {
-                let value = self.root(value);
-                Ok((Action::Let(self.declare(name, value.ty.clone())), vec![value]))
+                let mut value = self.root(value);
+                Ok((Action::Let(self.define(name, &mut value)), vec![value]))
             }
             StatementKind::Assign(name, value) => self.assign(name, value),
             StatementKind::Update(name, value) => self.update(name, value),
@@ -185,6 +186,9 @@ impl Checker {
         for value in values.iter().filter(|value| matches!(value.ty, Type::Results(_))) {
             let fault = Diagnostic::new(value.span, "a result cannot be all the results of a call");
             self.report(fault.help("return its parts, such as `fit.centers`"));
+        }
+        for value in values.iter().filter(|value| value.ty == Type::Graph) {
+            self.report(Diagnostic::new(value.span, "a result cannot be a graph"));
         }
         // A caller cannot see the sets that row numbers refer to.
         let outside = |value: &Expr| match value.ty.element() {

@@ -78,11 +78,9 @@ impl Checker {
                 self.declare(name, Type::Unknown)
             }
             (Some(value), _) => {
-                let value = self.root(value);
-                let var = self.declare(name, value.ty.clone());
-                if value.kind == Kind::Function(Function::Unsupported("coreset")) {
-                    self.scope.coresets.push(var);
-                }
+                let mut value = self.root(value);
+                let var = self.define(name, &mut value);
+                body.extend(self.scope.ahead.take());
                 let span = name.span.to(value.span);
                 body.push(Statement { action: Action::Let(var), values: vec![value], span });
                 var
@@ -98,21 +96,32 @@ impl Checker {
 
     fn distance(&mut self, call: &ast::Call, sets: (VarId, VarId)) -> Checked<Clause<Distance>> {
         self.scope.nodes = 0;
-        let (kind, arguments, measures) = match self.item(&call.name).as_deref() {
+        let (kind, arguments) = match self.item(&call.name).as_deref() {
             Some(ast::Item::Function(metric @ ast::Function { kind, .. })) => {
                 let FunctionKind::Metric { assumed } = *kind else {
                     let message =
                         format!("`{}` is a `fn`, but a distance is a `metric`", metric.name.text);
                     return Err(Diagnostic::new(call.span, message));
                 };
-                (Distance::Declared { assumed }, vec![self.metric(metric, call)?], Type::POINTS)
+                let formula = self.metric(metric, call)?;
+                match super::prove::metric(&formula) {
+                    Some(proof) => (Distance::Proven, vec![proof]),
+                    None => {
+                        let name = metric.name.text.clone();
+                        (
+                            Distance::Formula { name, assumed },
+                            vec![super::metric::by_block(formula)?],
+                        )
+                    }
+                }
             }
             _ => {
                 let builtin = find("distance", DISTANCES, &call.name)?;
                 let arguments = self.builtin_arguments(builtin, call)?;
-                (Distance::Builtin(builtin), arguments, builtin.meaning.sets.clone())
+                (Distance::Builtin(builtin), arguments)
             }
         };
+        let measures = kind.sets();
         for set in [sets.0, sets.1] {
             let Variable { name, ty, span, .. } = &self.scope.variables[set.0];
             if !measures.accepts(ty) {
@@ -200,6 +209,10 @@ impl Checker {
             return Err(Diagnostic::new(span, "a problem has one periodic cell")
                 .related(first.span, "the first is here"));
         }
+        if kind == Constraint::Periodic && !tuple.distance.kind.is_euclidean() {
+            return Err(Diagnostic::new(span, "only a `euclidean` space can be periodic")
+                .related(tuple.distance.span, "the distance"));
+        }
         let is_memory = |kind| matches!(kind, Constraint::Memory(_));
         match tuple.constraints.iter().find(|first| is_memory(first.kind) && is_memory(kind)) {
             Some(first) => Err(Diagnostic::new(span, "a problem has one memory budget")
@@ -219,6 +232,11 @@ impl Checker {
             checker.expr(predicate)
         });
         super::operator::require_condition(&checked)?;
+        if checked.ty.rows().is_some_and(|own| own != rows) {
+            return Err(Diagnostic::new(checked.span, "this does not have a row for each pair")
+                .help("pick the pair's row, as in `open[target]`"));
+        }
+        require_pair_by_pair(&checked)?;
         Ok(checked)
     }
 
@@ -235,11 +253,31 @@ impl Checker {
     }
 }
 
+/// A `where` sees the pairs in no order and never all of them.
+fn require_pair_by_pair(expr: &Expr) -> Checked<()> {
+    match (&expr.kind, &expr.operands[..]) {
+        _ if !expr.is_streamed() => Ok(()),
+        (Kind::Function(Function::Select), [array, rows]) if !array.is_streamed() => {
+            require_pair_by_pair(rows)
+        }
+        (
+            Kind::Streamed(_)
+            | Kind::Op(_)
+            | Kind::If
+            | Kind::Convert
+            | Kind::Function(Function::Dot),
+            operands,
+        ) => operands.iter().try_for_each(require_pair_by_pair),
+        _ => Err(Diagnostic::new(expr.span, "`where` tests each pair by itself").help(
+            "compute this in a `let` ahead of it, and pick rows of that by `query` or `target`",
+        )),
+    }
+}
+
 /// `closest(1)` does, when nothing can leave a query unmatched.
 fn has_the_rows_of_the_queries(tuple: &Tuple, relation: &Relation) -> bool {
     let excludes = |c: &Clause<_>| matches!(c.kind, Constraint::Distinct | Constraint::Where);
-    let may_be_unreachable =
-        matches!(tuple.distance.kind, Distance::Builtin(d) if d.meaning.sets == Type::NODES);
+    let may_be_unreachable = tuple.distance.kind.sets() == Type::NODES;
     relation.search == Search::Closest
         && relation.arguments[0].kind == Kind::Literal(1.0)
         && !tuple.constraints.iter().any(excludes)

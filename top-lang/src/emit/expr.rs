@@ -3,9 +3,10 @@
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
-use super::{Emitter, column_type, formula, names, operand, scalar_type};
+use super::{Emitter, formula, names, operand, scalar_type};
 use crate::builtins::Function;
-use crate::program::{Element, Expr, Field, Kind, Reduce, Route, Rows, Side, Type, VarId};
+use crate::check::CORESET;
+use crate::program::{Element, Expr, Field, Kind, Rows, Side, Type, VarId};
 
 /// An owned copy of a parameter, which is borrowed unless it is a scalar.
 pub(super) fn copy_of_parameter(name: &Ident, ty: &Type) -> TokenStream {
@@ -43,7 +44,7 @@ impl Emitter<'_> {
     }
 
     /// The value where it lies, with no copy: a variable, a field, or else a temporary.
-    fn place(&self, expr: &Expr) -> TokenStream {
+    pub(super) fn place(&self, expr: &Expr) -> TokenStream {
         match (&expr.kind, expr.operands.first()) {
             (Kind::Var(var), _) => self.variable(*var).to_token_stream(),
             (Kind::Pairs(id), _) => self.locals.pairs[id.0].to_token_stream(),
@@ -51,16 +52,26 @@ impl Emitter<'_> {
                 let (results, field) = (self.place(call), &self.items[*id].results[*position]);
                 quote!(#results.#field)
             }
+            (Kind::Member(position), Some(coreset @ Expr { ty: Type::Coreset, .. })) => {
+                let (coreset, field) = (self.place(coreset), names::ident(CORESET[*position].0));
+                quote!(#coreset.#field)
+            }
             _ => operand(self.value(expr)),
         }
     }
 
-    /// The value as a parameter takes it: a reference, unless it is a scalar.
+    /// The value as a parameter takes it: a reference, unless it is a scalar or a stream.
     pub(super) fn borrow(&self, expr: &Expr) -> TokenStream {
         let place = self.place(expr);
         match expr.variable() {
-            _ if expr.ty.is_scalar() => place,
+            _ if expr.ty.is_scalar() || expr.ty == Type::Stream => place,
             Some(var) => self.borrow_variable(var),
+            // A space borrows its graph, which therefore cannot be a temporary.
+            None if let (Type::Graph, [test, then, otherwise]) = (&expr.ty, &expr.operands[..]) => {
+                let (test, then, otherwise) =
+                    (self.value(test), self.borrow(then), self.borrow(otherwise));
+                quote!(if #test { #then } else { #otherwise })
+            }
             None => quote!(&#place),
         }
     }
@@ -79,10 +90,11 @@ impl Emitter<'_> {
     /// The value, owned.
     pub(super) fn value(&self, expr: &Expr) -> TokenStream {
         if expr.is_lazy() {
-            return store(self.array(expr), &expr.ty);
+            return self.store(self.array(expr), &expr.ty);
         }
         match (&expr.kind, &expr.operands[..]) {
             (Kind::Literal(value), _) => literal(*value, &expr.ty),
+            (Kind::Text(text), _) => quote!(Strings::from_iter([#text])),
             (Kind::Var(var), _) if self.is_reference(*var) => {
                 copy_of_parameter(self.variable(*var), &expr.ty)
             }
@@ -108,60 +120,30 @@ impl Emitter<'_> {
                 }
             }
             (Kind::Convert, [scalar]) if scalar.ty.is_scalar() => self.number(scalar),
-            (Kind::Convert, [point]) => self.value(point),
+            (Kind::Convert, [points]) if expr.ty == Type::Stream => {
+                let points = self.value(points);
+                quote!(top::stream::Stream::from(#points))
+            }
+            (Kind::Convert, [single]) => self.value(single),
+            (Kind::Reduce(medoids), _) => self.reduce(*medoids, expr),
+            (Kind::Field(Field::Path), [Expr { kind: Kind::Pairs(id), .. }]) => {
+                let relation = self.relation(*id);
+                quote!(#relation.paths()?)
+            }
             (Kind::Function(function), operands) => self.function_value(*function, operands),
             (Kind::Call(id), arguments) => {
                 let (function, parameters) =
                     (&self.items[*id].function, &self.program[*id].parameters);
                 let arguments = arguments.iter().zip(parameters).map(|(argument, parameter)| {
-                    match parameter.default {
+                    match parameter.computed_default() {
                         Some(_) => optional(argument, |argument| self.borrow(argument)),
                         None => self.borrow(argument),
                     }
                 });
-                quote!(#function::<F>(#(#arguments),*)?)
+                let float = (!self.program[*id].needs_f64()).then(|| self.float()).into_iter();
+                quote!(#function #(::<#float>)* (#(#arguments),*)?)
             }
-            (other, _) => unreachable!("{other:?} is rewritten or not supported"),
-        }
-    }
-
-    fn function_value(&self, function: Function, operands: &[Expr]) -> TokenStream {
-        match (function, operands) {
-            (Function::Len, [rows]) => {
-                let rows = self.place(rows);
-                quote!(#rows.len() as i64)
-            }
-            (Function::Moved, [set]) => {
-                let set = self.place(set);
-                quote!(#set.moved())
-            }
-            (Function::KmeansSeeds, [data, k, seed, weights]) => {
-                let (data, k, seed) = (self.borrow(data), self.value(k), self.value(seed));
-                let weights = optional(weights, |weights| self.array(weights));
-                quote!(array::kmeans_seeds(#data, #k, #seed, #weights)?)
-            }
-            (Function::Identity, [like]) => {
-                let like = self.place(like);
-                quote!(Transform::identity(#like.dim())?)
-            }
-            (Function::RigidFit, [from, onto, weights, normals]) => {
-                let (from, onto) = (self.array(from), self.array(onto));
-                let [weights, normals] = [weights, normals].map(|a| optional(a, |a| self.array(a)));
-                quote!(array::rigid_fit(#from, #onto, #weights, #normals)?)
-            }
-            (Function::Apply, [transform, points]) => {
-                let (transform, points) = (self.place(transform), self.borrow(points));
-                quote!(#transform.apply(#points)?)
-            }
-            (Function::Compose, [second, first]) => {
-                let (second, first) = (self.place(second), self.borrow(first));
-                quote!(#second.after(#first)?)
-            }
-            (Function::Scale, [cell, factor]) => {
-                let (cell, factor) = (self.place(cell), self.value(factor));
-                quote!(#cell.scaled(#factor)?)
-            }
-            _ => unreachable!("{function:?} gives an array or is not supported"),
+            (other, _) => unreachable!("{other:?} is rewritten"),
         }
     }
 
@@ -190,6 +172,26 @@ impl Emitter<'_> {
             (Kind::Streamed(field), _) => {
                 let field = format_ident!("streamed_{}", plural(*field));
                 quote!(Array::#field())
+            }
+            (Kind::Coordinates(Side::Query), _) => quote!(Array::query_coordinates()),
+            (Kind::Coordinates(Side::Target), _) => quote!(Array::target_coordinates()),
+            (Kind::Components(id), _) => {
+                let relation = self.relation(*id);
+                quote!(array::components(#relation)?)
+            }
+            (Kind::Function(Function::RowNumbers), [rows]) => {
+                let (name, rows) = (self.program.label(self.problem, rows), self.place(rows));
+                quote!(Array::row_numbers(#name, #rows.len()))
+            }
+            (Kind::Function(Function::Codes), [strings, dictionary]) => {
+                let name = self.program.label(self.problem, strings);
+                let (strings, dictionary) = (self.borrow(strings), self.borrow(dictionary));
+                quote!(array::codes(#name, #strings, #dictionary))
+            }
+            (Kind::Function(Function::Across(reduction)), [values]) => {
+                let (reduction, values) =
+                    (names::ident(&format!("{reduction:?}")), self.array(values));
+                quote!(array::across(Reduction::#reduction, #values)?)
             }
             (Kind::Formula(formula), _) => self.array_formula(formula, expr),
             (Kind::Convert, [ints]) => self.array(ints),
@@ -231,66 +233,18 @@ impl Emitter<'_> {
         }
     }
 
-    fn reduce(&self, reduce: Reduce, expr: &Expr) -> TokenStream {
-        let [values, weights, by, groups, fallback] = expr.parts();
-        let reduction = names::ident(&format!("{:?}", reduce.reduction));
-        let (reduction, weights) =
-            (quote!(Reduction::#reduction), optional(weights, |w| self.array(w)));
-        let reduced = match reduce.route {
-            Route::Rows => {
-                let groups = by.given().map_or(quote!(Groups::All), |by| {
-                    let (by, groups) = (self.array(by), self.value(groups));
-                    quote!(Groups::By(#by, #groups))
-                });
-                let values = self.array(values);
-                quote!(array::reduce(#reduction, #values, #weights, #groups)?)
-            }
-            Route::Streamed(relation, side) => {
-                let (values, relation) = (self.array(values), self.relation(relation));
-                let per = per(side);
-                quote!(array::reduce_pairs(#reduction, #values, #weights, #relation, #per)?)
-            }
-            Route::Radial(relation, side) => {
-                let (terms, relation, per) =
-                    (self.array(values), self.relation(relation), per(side));
-                quote!(array::reduce_radial(#terms, #relation, #per)?)
-            }
-            Route::Deltas(relation) => {
-                let (factors, relation) = (self.array(values), self.relation(relation));
-                quote!(array::reduce_deltas(#factors, #relation)?)
-            }
-            Route::Incremental(relation) => {
-                let (values, relation) = (self.borrow(values), self.relation(relation));
-                quote!(array::reduce_by_target(#reduction, #values, #weights, #relation)?)
-            }
+    fn store(&self, array: TokenStream, ty: &Type) -> TokenStream {
+        let (method, element) = match ty {
+            Type::Scalar(element) => (quote!(into_scalar), scalar_type(*element)),
+            Type::Column(element, _) => (quote!(into_column), self.column_type(*element)),
+            _ => (quote!(into_points), self.float()),
         };
-        match fallback.given().map(|fallback| self.array(fallback)) {
-            None => quote!(#reduced.finish()?),
-            Some(set) if reduce.keeps => quote!(#reduced.or_keep(#set)?),
-            Some(fallback) => quote!(#reduced.or(#fallback)?),
-        }
+        let array = operand(array);
+        quote!(#array.#method::<#element>()?)
     }
 }
 
-fn per(side: Option<Side>) -> TokenStream {
-    match side {
-        None => quote!(Per::Relation),
-        Some(Side::Query) => quote!(Per::Query),
-        Some(Side::Target) => quote!(Per::Target),
-    }
-}
-
-fn store(array: TokenStream, ty: &Type) -> TokenStream {
-    let (method, element) = match ty {
-        Type::Scalar(element) => (quote!(into_scalar), scalar_type(*element)),
-        Type::Column(element, _) => (quote!(into_column), column_type(*element)),
-        _ => (quote!(into_points), quote!(F)),
-    };
-    let array = operand(array);
-    quote!(#array.#method::<#element>()?)
-}
-
-fn optional(argument: &Expr, print: impl FnOnce(&Expr) -> TokenStream) -> TokenStream {
+pub(super) fn optional(argument: &Expr, print: impl FnOnce(&Expr) -> TokenStream) -> TokenStream {
     argument.given().map(print).map_or(quote!(None), |given| quote!(Some(#given)))
 }
 
@@ -313,6 +267,6 @@ fn plural(field: Field) -> &'static str {
         Field::Square => "squares",
         Field::Delta => "deltas",
         Field::Shift => "shifts",
-        Field::Path => unreachable!("graphs are not supported"),
+        Field::Path => unreachable!("paths are no array"),
     }
 }

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::holds_floats;
-use crate::program::{Action, Expr, Kind, Op, Problem, Statement, Step};
+use crate::program::{Action, Expr, Kind, Op, Problem, Statement, Step, Type};
 
 /// The most parameters that clippy accepts.
 const FEW_PARAMETERS: usize = 7;
@@ -20,10 +20,12 @@ pub fn allowed(problem: &Problem) -> Option<TokenStream> {
     Statement::visit(&problem.body, &mut |s| assigns |= matches!(s.action, Action::Assign(_)));
     let parameters = problem.parameters.iter().map(|p| &problem.variables[p.var.0].ty);
     let is_generic = parameters.chain(problem.results.iter().map(|(_, ty)| ty)).any(holds_floats);
+    let searches_strings = problem.tuple.iter().any(|t| t.distance.kind.sets() == Type::STRINGS);
 
     let lints = [
         (problem.parameters.len() > FEW_PARAMETERS, quote!(clippy::too_many_arguments)),
-        (!is_generic, quote!(clippy::extra_unused_type_parameters)),
+        (!is_generic && !problem.needs_f64(), quote!(clippy::extra_unused_type_parameters)),
+        (searches_strings, quote!(clippy::redundant_field_names)),
         (assigns, quote!(unused_assignments, clippy::assign_op_pattern)),
         (has(is_logic), quote!(clippy::all)),
         (has(has_long_number), quote!(clippy::approx_constant)),

@@ -3,9 +3,12 @@
 mod doc;
 mod expr;
 mod formula;
+mod library;
 mod lints;
 mod names;
+mod reduce;
 mod search;
+mod space;
 mod statement;
 
 use std::collections::HashSet;
@@ -15,14 +18,13 @@ use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 
 use crate::Error;
-use crate::program::{Element, Problem, ProblemId, Program, RelationId, Type};
+use crate::program::{self, Element, Problem, ProblemId, Program, RelationId, Type};
 use names::{Items, Locals};
 
 /// A function and a struct of results for each of the spec's problems. `runtime` is the path of
 /// the runtime crate, such as `::top_runtime`.
 pub fn emit(program: &Program, runtime: &TokenStream) -> Result<String, Error> {
     let own = || (0..program.problems.len()).map(ProblemId).filter(|&id| !program[id].is_imported);
-    program.require_support(own())?;
     let items = Items::of(program);
     let print = |(id, problem): (_, &Problem)| {
         let locals = Locals::of(problem, &items);
@@ -92,7 +94,16 @@ impl Emitter<'_> {
     }
 
     fn has_float_results(&self) -> bool {
-        self.problem.results.iter().any(|(_, ty)| holds_floats(ty))
+        !self.problem.needs_f64() && self.problem.results.iter().any(|(_, ty)| holds_floats(ty))
+    }
+
+    /// The float type that the problem computes in.
+    fn float(&self) -> TokenStream {
+        if self.problem.needs_f64() { quote!(f64) } else { quote!(F) }
+    }
+
+    fn column_type(&self, element: Element) -> TokenStream {
+        if element == Element::Float { self.float() } else { scalar_type(element) }
     }
 
     fn function(&self) -> TokenStream {
@@ -103,20 +114,22 @@ impl Emitter<'_> {
         let parameters = self.problem.parameters.iter().map(|parameter| {
             let name = self.variable(parameter.var);
             let ty = self.borrowed_type(&self.problem.variables[parameter.var.0].ty);
-            match parameter.default {
+            match parameter.computed_default() {
                 Some(_) => quote!(#name: ::core::option::Option<#ty>),
                 None => quote!(#name: #ty),
             }
         });
         let (allow, defaults, kernels) =
             (lints::allowed(self.problem), self.parameters(), self.kernels());
-        let body = self.block(&self.problem.body);
-        let body = quote!(#defaults #kernels #body);
+        let (head, rest) = self.problem.body.split_at(self.statements_ahead_of_space());
+        let (head, rest) = (self.block(head), self.block(rest));
+        let body = quote!(#defaults #head #kernels #rest);
+        let float = (!self.problem.needs_f64()).then(|| quote!(<F: #runtime::Float>));
         let imports = self.imports(&body);
         quote! {
             #(#[doc = #doc])*
             #allow
-            #visibility fn #name<F: #runtime::Float>(
+            #visibility fn #name #float(
                 #(#parameters),*
             ) -> #runtime::Result<#results #generics> {
                 #imports
@@ -142,30 +155,37 @@ impl Emitter<'_> {
     }
 
     fn owned_type(&self, ty: &Type) -> TokenStream {
-        let runtime = self.runtime;
+        let (runtime, float) = (self.runtime, self.float());
         match ty {
             Type::Scalar(element) => scalar_type(*element),
             Type::Column(element, _) => {
-                let element = column_type(*element);
+                let element = self.column_type(*element);
                 quote!(::std::vec::Vec<#element>)
             }
-            Type::Points(_) => quote!(#runtime::Points<'static, F>),
-            Type::Pairs(_) => quote!(::std::sync::Arc<#runtime::Pairs<F>>),
+            Type::Points(_) => quote!(#runtime::Points<'static, #float>),
+            Type::Pairs(_) => quote!(::std::sync::Arc<#runtime::Pairs<#float>>),
             Type::Table(_) => quote!(#runtime::array::Table),
             Type::Transform => quote!(#runtime::Transform),
             Type::Cell => quote!(#runtime::Cell),
-            other => unreachable!("no supported problem returns {other}"),
+            Type::Items(program::Items::Strings, _) => quote!(#runtime::Strings),
+            Type::Items(program::Items::Nodes, _) => quote!(#runtime::graph::Nodes),
+            Type::Items(program::Items::Paths, _) => quote!(#runtime::graph::Paths),
+            Type::Graph => quote!(#runtime::graph::Graph),
+            other => unreachable!("no problem takes or returns {other}"),
         }
     }
 
     fn borrowed_type(&self, ty: &Type) -> TokenStream {
-        let runtime = self.runtime;
+        let (runtime, float) = (self.runtime, self.float());
         match ty {
-            Type::Points(_) => quote!(&#runtime::Points<'_, F>),
-            Type::Column(..) => quote!(&[F]),
-            Type::Transform => quote!(&#runtime::Transform),
-            Type::Cell => quote!(&#runtime::Cell),
-            scalar => self.owned_type(scalar),
+            Type::Points(_) => quote!(&#runtime::Points<'_, #float>),
+            Type::Column(..) => quote!(&[#float]),
+            Type::Stream => quote!(#runtime::stream::Stream<'_, #float>),
+            Type::Scalar(element) => scalar_type(*element),
+            other => {
+                let owned = self.owned_type(other);
+                quote!(&#owned)
+            }
         }
     }
 }
@@ -186,7 +206,7 @@ fn find_path_roots(tokens: TokenStream, roots: &mut HashSet<Ident>) {
 
 /// Whether its Rust type depends on the float type `F`.
 fn holds_floats(ty: &Type) -> bool {
-    matches!(ty, Type::Column(Element::Float, _) | Type::Points(_) | Type::Pairs(_))
+    matches!(ty, Type::Column(Element::Float, _) | Type::Points(_) | Type::Pairs(_) | Type::Stream)
 }
 
 fn scalar_type(element: Element) -> TokenStream {
@@ -195,8 +215,4 @@ fn scalar_type(element: Element) -> TokenStream {
         Element::Float => quote!(f64),
         Element::Int | Element::RowOf(_) => quote!(i64),
     }
-}
-
-fn column_type(element: Element) -> TokenStream {
-    if element == Element::Float { quote!(F) } else { scalar_type(element) }
 }

@@ -7,8 +7,16 @@ use proc_macro2::{Ident, Span};
 use crate::program::{Action, Kind, Problem, ProblemId, Program, Relation, Statement, Variable};
 
 /// What a function may import from the runtime.
-pub const IMPORTS: &[&str] =
-    &["Category", "Euclidean", "Kernel", "Transform", "array", "pick_landmark_def"];
+pub const IMPORTS: &[&str] = &[
+    "Category",
+    "Euclidean",
+    "Kernel",
+    "Strings",
+    "Transform",
+    "Where",
+    "array",
+    "pick_landmark_def",
+];
 /// What it may import from the runtime's `array` module.
 pub const ARRAY_IMPORTS: &[&str] = &["Array", "Groups", "Per", "Reduction", "Rounds", "Table"];
 /// The names that emitted code uses for itself.

@@ -1,29 +1,16 @@
 //! Relations: their kernels, and the call that searches through one.
 
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{Emitter, names};
 
-use crate::program::{Action, Constraint, Distance, Kind, RelationId, Search, Statement, Type};
+use crate::program::{Action, Kind, RelationId, Search, Statement, Type};
 
 impl Emitter<'_> {
     /// The space, and an empty kernel for each relation that is read, ahead of every loop.
     pub(super) fn kernels(&self) -> Option<TokenStream> {
         let tuple = self.problem.tuple.as_ref()?;
-        let Distance::Builtin(distance) = tuple.distance.kind else { return None };
-        let distance = names::ident(distance.meaning.space?);
-        let constraints = tuple.constraints.iter().map(|constraint| match constraint.kind {
-            Constraint::Memory(bytes) => {
-                let bytes = bytes_of(bytes);
-                quote!(.memory(#bytes))
-            }
-            Constraint::Distinct => quote!(.distinct()),
-            Constraint::Paired => quote!(.paired()),
-            // The cell may change, so each search applies it.
-            Constraint::Periodic => quote!(),
-            Constraint::Where => unreachable!("it is not supported"),
-        });
         let read = tuple.relations.iter().enumerate().filter(|(_, r)| r.is_read());
         let kernels: Vec<_> = read
             .map(|(id, relation)| {
@@ -36,22 +23,17 @@ impl Emitter<'_> {
                 quote!(let #kernel = Kernel::new(#name); #pairs)
             })
             .collect();
-        (!kernels.is_empty()).then(|| quote!(let space = #distance #(#constraints)*; #(#kernels)*))
+        let space = tuple
+            .is_steady(&self.problem.variables)
+            .then(|| self.space(tuple, quote!()))
+            .into_iter();
+        (!kernels.is_empty()).then(|| quote!(#(let space = #space;)* #(#kernels)*))
     }
 
     /// The lazy relation between the sets as they are now.
     pub(super) fn relation(&self, id: RelationId) -> TokenStream {
         let tuple = self.problem.tuple.as_ref().expect("a relation is part of a tuple");
         let relation = &tuple.relations[id.0];
-        let function = match relation.search {
-            Search::Closest => quote!(closest),
-            Search::ClosestWithin => quote!(closest_within),
-            Search::Farthest => quote!(farthest),
-            Search::Within => quote!(within),
-            Search::Beyond => quote!(beyond),
-            Search::LowerBound => quote!(lower_bound),
-            Search::UpperBound => quote!(upper_bound),
-        };
         let arguments = relation.arguments.iter().map(|argument| {
             let value = self.value(argument);
             match argument.kind {
@@ -64,10 +46,32 @@ impl Emitter<'_> {
         let kernel = &self.locals.kernels[id.0];
         let (query, target) =
             (self.borrow_variable(tuple.query), self.borrow_variable(tuple.target));
-        let cell = tuple.cell().map(|cell| self.borrow(cell)).into_iter();
+        let (space, arguments) = (self.space_now(tuple), arguments.collect::<Vec<_>>());
+        let (first, last) = (arguments.first(), arguments.last());
+        let (function, keep) = match relation.search {
+            Search::Closest => {
+                (quote!(closest), quote!(Closest { k: #first, within: f64::INFINITY }))
+            }
+            Search::ClosestWithin => {
+                (quote!(closest_within), quote!(Closest { k: #first, within: #last }))
+            }
+            Search::Farthest => (quote!(farthest), quote!(Farthest { k: #first })),
+            Search::Within => (quote!(within), quote!(Within { r: #first })),
+            Search::Beyond => (quote!(beyond), quote!(Beyond { r: #first })),
+            Search::LowerBound => (quote!(lower_bound), quote!(LowerBound)),
+            Search::UpperBound => (quote!(upper_bound), quote!(UpperBound)),
+        };
+        // Strings have no float type of their own, so the problem's is named.
+        let float = self.float();
+        let lazy = match tuple.distance.kind.sets() {
+            Type::STRINGS => {
+                quote!(Relation::<#float, _>::new(#query, #target, &#space, top::Keep::#keep))
+            }
+            _ => quote!(#function(#query, #target, &#space #(, #arguments)*)),
+        };
         quote! {
             #kernel.search(
-                top::#function(#query, #target, &space #(.periodic(#cell))* #(, #arguments)*)?,
+                top::#lazy?,
                 |problem| pick_landmark_def(Category::#category, problem),
             )
         }
@@ -86,19 +90,4 @@ pub(super) fn searched_in_loops(body: &[Statement]) -> Vec<RelationId> {
         }
     }
     relations
-}
-
-fn bytes_of(bytes: u64) -> TokenStream {
-    let units = [(1 << 30, quote!(top::GIB)), (1 << 20, quote!(top::MIB))];
-    match units.into_iter().find(|(size, _)| bytes.is_multiple_of(*size)) {
-        Some((size, unit)) if size == bytes => unit,
-        Some((size, unit)) => {
-            let count = Literal::u64_unsuffixed(bytes / size);
-            quote!(#count * #unit)
-        }
-        None => {
-            let bytes = Literal::u64_unsuffixed(bytes);
-            quote!(#bytes)
-        }
-    }
 }

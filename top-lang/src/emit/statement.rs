@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::{Emitter, scalar_type};
-use crate::program::{Action, Expr, Kind, Statement};
+use crate::program::{Action, Expr, Kind, Statement, Type};
 
 impl Emitter<'_> {
     /// Fills in defaults, and copies the parameters that the problem changes.
@@ -13,7 +13,7 @@ impl Emitter<'_> {
         for parameter in &self.problem.parameters {
             let (name, variable) =
                 (self.variable(parameter.var), &self.problem.variables[parameter.var.0]);
-            prologue.extend(parameter.default.as_ref().map(|default| {
+            prologue.extend(parameter.computed_default().map(|default| {
                 let value = self.borrow(default);
                 match default.kind {
                     Kind::Literal(_) | Kind::Var(_) => quote!(let #name = #name.unwrap_or(#value);),
@@ -44,17 +44,18 @@ impl Emitter<'_> {
                 let ty = ty.into_iter();
                 quote!(let #mutable #name #(: #ty)* = #value;)
             }
-            Action::Assign(var) => {
+            Action::Update(set) if !Type::NODES.accepts(&values[0].ty) => {
+                let (name, value) = (self.variable(*set), value());
+                let check = matches!(values[0].ty, Type::Points(_)).then(|| quote!(?));
+                quote!(let next = #value; #name.update(next) #check;)
+            }
+            Action::Assign(var) | Action::Update(var) => {
                 let (name, value) = (self.variable(*var), value());
                 match !values[0].ty.is_scalar() && !values[0].operands.is_empty() {
                     // The arrays that borrow the old value must be gone before it is replaced.
                     true => quote!(let next = #value; #name = next;),
                     false => quote!(#name = #value;),
                 }
-            }
-            Action::Update(set) => {
-                let (name, value) = (self.variable(*set), value());
-                quote!(let next = #value; #name.update(next)?;)
             }
             Action::Repeat(body) => {
                 let (limit, body) = (value(), self.block(body));

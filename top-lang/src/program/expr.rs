@@ -1,6 +1,6 @@
 //! Checked expressions. Helper functions are already expanded in them.
 
-use super::{Element, Formula, Op, ProblemId, RelationId, Step, Type, VarId};
+use super::{Element, Formula, Op, ProblemId, RelationId, Rows, Step, Type, VarId};
 use crate::builtins::Function;
 use crate::source::Span;
 
@@ -24,6 +24,8 @@ pub enum Kind {
     Absent,
     /// A scalar literal. A bool is 0 or 1.
     Literal(f64),
+    /// One string.
+    Text(String),
     /// The value of a variable.
     Var(VarId),
     /// A table with no rows.
@@ -34,8 +36,12 @@ pub enum Kind {
     Field(Field),
     /// A field of pairs that pass by in blocks, inside a [`Route::Streamed`] sum or a `where`.
     Streamed(Field),
+    /// Each row's group in a relation of a set to itself, found with no stored pairs.
+    Components(RelationId),
     /// The coordinates of one of the two points, inside a `metric`.
     Coordinates(Side),
+    /// One step of the proof of a `metric`.
+    Norms(Rule),
     /// Arithmetic on the operands, value by value. Rewriting gathers these into formulas.
     Op(Op),
     /// Arithmetic with the operands as inputs, value by value.
@@ -50,10 +56,33 @@ pub enum Kind {
     Reduce(Reduce),
     /// The results of a problem, with an operand for each parameter.
     Call(ProblemId),
-    /// The result or table column at this position in the operand.
+    /// The result, table column or part of a coreset at this position in the operand.
     Member(usize),
-    /// The column of this name in the file that the operand came from, or a part of a coreset.
+    /// The column of this name in the file that the operand came from.
     Attribute(String),
+}
+
+/// The ways to make a metric. Each but the first takes one as its first operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// The p-norm of the difference, of `[p, weights]`. The weights may be absent.
+    Norm,
+    /// `d * c`
+    Times,
+    /// `d + e`
+    Plus,
+    /// `max(d, e)`
+    Max,
+    /// `sqrt(d)`
+    Sqrt,
+    /// `d ^ p`
+    Pow,
+    /// `min(d, c)`
+    Min,
+    /// `d / (1 + d)`
+    Bounded,
+    /// `ln_1p(d)`
+    Ln1p,
 }
 
 /// Queries or targets.
@@ -105,6 +134,7 @@ pub enum Reduction {
     Argmin,
     Argmax,
     Median,
+    Medoid,
     Mode,
     Normal,
 }
@@ -168,7 +198,10 @@ impl Expr {
     /// Whether the runtime gives its value as a lazy array, rather than as a stored value.
     pub fn is_lazy(&self) -> bool {
         match &self.kind {
-            Kind::Field(_) | Kind::Streamed(_) | Kind::Reduce(_) => true,
+            _ if matches!(self.ty, Type::Items(..)) => false,
+            Kind::Field(_) | Kind::Streamed(_) | Kind::Coordinates(_) | Kind::Components(_) => true,
+            Kind::Reduce(reduce) => reduce.reduction != Reduction::Medoid,
+            Kind::Function(Function::RowNumbers | Function::Codes | Function::Across(_)) => true,
             Kind::Function(function) => function.on_arrays().is_some(),
             Kind::Formula(_) => !self.ty.is_scalar(),
             Kind::Convert => matches!(self.ty, Type::Column(..)),
@@ -176,6 +209,60 @@ impl Expr {
             Kind::Member(_) => matches!(self.operands[0].ty, Type::Table(_)),
             _ => false,
         }
+    }
+
+    /// The type of the items that it measures with the problem's distance, if it does.
+    pub fn measured(&self) -> Option<Type> {
+        match (&self.kind, &self.ty) {
+            (Kind::Function(Function::Coreset), _) => Some(Type::POINTS),
+            (Kind::Function(Function::KmedianSeeds), ty)
+            | (Kind::Reduce(Reduce { reduction: Reduction::Medoid, .. }), ty)
+            | (Kind::Reduce(Reduce { reduction: Reduction::Median, .. }), ty @ Type::Points(_)) => {
+                Some(ty.with_rows(Rows::Counted))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether `test` holds for it or for any of its parts.
+    pub(crate) fn has(&self, test: impl Fn(&Expr) -> bool + Copy) -> bool {
+        test(self) || self.operands.iter().any(|operand| operand.has(test))
+    }
+
+    /// Whether it depends on the pairs that pass by.
+    pub(crate) fn is_streamed(&self) -> bool {
+        self.has(|part| matches!(part.kind, Kind::Streamed(_) | Kind::Coordinates(_)))
+    }
+
+    /// A library function of it alone.
+    pub(crate) fn inside(self, function: Function, ty: Type) -> Self {
+        let span = self.span;
+        Self::new(Kind::Function(function), vec![self], ty, span)
+    }
+
+    /// The numbers 0, 1, 2 and so on, for each of its rows.
+    pub(crate) fn row_numbers(&self) -> Self {
+        if matches!(self.kind, Kind::Function(Function::Lowercase | Function::Trim)) {
+            return self.operands[0].row_numbers();
+        }
+        let ty = Type::INT.with_rows(self.ty.rows().unwrap_or(Rows::One));
+        self.clone().inside(Function::RowNumbers, ty)
+    }
+
+    /// The same rows, which a run checks to be as many as those of `set`.
+    pub(crate) fn tied_to(self, set: &Self) -> Self {
+        let set = if set.ty.element().is_some() { set.clone() } else { set.row_numbers() };
+        if self == set {
+            return self;
+        }
+        let (ty, span) = (self.ty.clone(), self.span);
+        Self::new(Kind::Function(Function::Tie), vec![self, set], ty, span)
+    }
+
+    /// The same value, computed at once and borrowing nothing, so that a space can keep it.
+    pub(crate) fn stored(self) -> Self {
+        let ty = self.ty.clone();
+        if ty.is_scalar() && !self.is_lazy() { self } else { self.inside(Function::Stored, ty) }
     }
 
     /// The relation and the field, if it is `relation.field`.

@@ -69,6 +69,7 @@ pub struct Math {
 impl Math {
     /// The square root, which unlike the others is one vector instruction.
     pub const SQRT: Self = Self { method: "sqrt", apply: |x, _| x.sqrt() };
+    pub(crate) const ABS: Self = Self { method: "abs", apply: |x, _| x.abs() };
     pub(crate) const TRUNC: Self = Self { method: "trunc", apply: |x, _| x.trunc() };
 }
 

@@ -2,13 +2,14 @@
 
 mod expr;
 mod formula;
+mod tuple;
 mod types;
 
-pub use expr::{Expr, Field, Kind, Reduce, Reduction, Route, Side};
+pub use expr::{Expr, Field, Kind, Reduce, Reduction, Route, Rule, Side};
 pub use formula::{Formula, Math, Op, Step};
+pub use tuple::{Clause, Constraint, Distance, Relation, Search, Tuple};
 pub use types::{Element, Items, Rows, Type};
 
-use crate::flow::{self, Facts};
 pub use crate::flow::{RelationId, VarId};
 use crate::source::{Sources, Span};
 
@@ -34,6 +35,25 @@ impl Program {
             Some(var) => problem.variables[var.0].name.clone(),
             None => self.sources.excerpt(expr.span),
         }
+    }
+
+    /// The `roots` and every problem that they call, callees first.
+    pub fn reachable(
+        &self,
+        roots: impl IntoIterator<Item = ProblemId>,
+    ) -> Vec<(ProblemId, &Problem)> {
+        let mut is_reached = vec![false; self.problems.len()];
+        roots.into_iter().for_each(|root| is_reached[root.0] = true);
+        for (id, problem) in self.problems.iter().enumerate().rev() {
+            if is_reached[id] {
+                problem.visit(&mut |expr| {
+                    if let Kind::Call(callee) = expr.kind {
+                        is_reached[callee.0] = true;
+                    }
+                });
+            }
+        }
+        (0..).map(ProblemId).zip(&self.problems).filter(|(id, _)| is_reached[id.0]).collect()
     }
 }
 
@@ -98,14 +118,23 @@ impl Problem {
 
     /// Calls `visit` on every expression that running it may evaluate, parts included.
     pub(crate) fn visit(&self, visit: &mut impl FnMut(&Expr)) {
-        let defaults = self.parameters.iter().flat_map(|parameter| &parameter.default);
+        let defaults = self.parameters.iter().flat_map(Parameter::computed_default);
         let relations = self.relations().iter().filter(|relation| relation.is_read());
         let arguments = relations.flat_map(|relation| &relation.arguments);
         let constraints = self.tuple.iter().flat_map(|tuple| &tuple.constraints);
         let is_searched = self.relations().iter().any(Relation::is_read);
         let constraints = constraints.filter(|_| is_searched).flat_map(|c| &c.arguments);
-        defaults.chain(arguments).chain(constraints).for_each(|expr| expr.visit(visit));
-        Statement::visit(&self.body, &mut |s| s.values.iter().for_each(|expr| expr.visit(visit)));
+        let mut roots: Vec<_> = defaults.chain(arguments).chain(constraints).collect();
+        Statement::visit(&self.body, &mut |statement| roots.extend(&statement.values));
+        if is_searched || roots.iter().any(|root| root.has(|expr| expr.measured().is_some())) {
+            roots.extend(self.tuple.iter().flat_map(|tuple| &tuple.distance.arguments));
+        }
+        roots.into_iter().for_each(|root| root.visit(visit));
+    }
+
+    /// Whether it computes in f64 whatever its inputs, as lengths in a graph do.
+    pub fn needs_f64(&self) -> bool {
+        self.parameters.iter().any(|parameter| self.variables[parameter.var.0].ty == Type::Graph)
     }
 }
 
@@ -114,8 +143,17 @@ impl Problem {
 pub struct Parameter {
     /// The variable that holds it.
     pub var: VarId,
+    /// The lines of its `///` comment.
+    pub doc: Vec<String>,
     /// Its value when no argument is given.
     pub default: Option<Expr>,
+}
+
+impl Parameter {
+    /// Its default, unless that is a column of a file, which only the command line can read.
+    pub fn computed_default(&self) -> Option<&Expr> {
+        self.default.as_ref().filter(|default| !matches!(default.kind, Kind::Attribute(_)))
+    }
 }
 
 /// A named value.
@@ -129,102 +167,6 @@ pub struct Variable {
     pub span: Span,
     /// Whether anything assigns, updates or appends to it.
     pub is_mutated: bool,
-}
-
-/// The paper's five parts: Q, T, D, C and R.
-#[derive(Debug)]
-pub struct Tuple {
-    /// The query set.
-    pub query: VarId,
-    /// The target set, which may be the query set.
-    pub target: VarId,
-    /// The distance.
-    pub distance: Clause<Distance>,
-    /// The constraints.
-    pub constraints: Vec<Clause<Constraint>>,
-    /// The relations, by [`RelationId`].
-    pub relations: Vec<Relation>,
-    /// How many of the problem's variables are declared ahead of it, and so are all that it can name.
-    pub variables: usize,
-}
-
-/// A distance or a constraint, with its arguments.
-#[derive(Debug)]
-pub struct Clause<K> {
-    /// Which one it is.
-    pub kind: K,
-    /// Its arguments, which each search evaluates.
-    pub arguments: Vec<Expr>,
-    /// Where it is written.
-    pub span: Span,
-}
-
-/// How far apart two items are.
-#[derive(Debug)]
-pub enum Distance {
-    /// One of the language's own.
-    Builtin(&'static crate::builtins::Distance),
-    /// A `metric`. Its one argument is its formula, over [`Kind::Coordinates`].
-    Declared {
-        /// Whether the user vouches for the triangle inequality.
-        assumed: bool,
-    },
-}
-
-/// A limit on the pairs of a relation, or on the work of finding them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Constraint {
-    /// At most this many bytes of working memory.
-    Memory(u64),
-    /// A point is not its own neighbor.
-    Distinct,
-    /// Query i goes with target i only.
-    Paired,
-    /// Space repeats with the cell in the argument.
-    Periodic,
-    /// Only the pairs for which the argument, over [`Kind::Streamed`] rows, holds.
-    Where,
-}
-
-/// A live view of the pairs between Q and T.
-#[derive(Debug)]
-pub struct Relation {
-    /// Its name.
-    pub name: String,
-    /// Which pairs it holds.
-    pub search: Search,
-    /// The arguments of the search, which each search evaluates.
-    pub arguments: Vec<Expr>,
-    /// Where the search is written.
-    pub span: Span,
-    /// How its sets move.
-    pub facts: Facts<Span>,
-}
-
-impl Relation {
-    /// Whether anything reads it. If not, it is never searched.
-    pub(crate) fn is_read(&self) -> bool {
-        !self.facts.reads.is_empty()
-    }
-}
-
-/// The kinds of relation. Each is the runtime function of the same name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Search {
-    /// `closest(k)`
-    Closest,
-    /// `closest(k, within: r)`
-    ClosestWithin,
-    /// `farthest(k)`
-    Farthest,
-    /// `within(r)`
-    Within,
-    /// `beyond(r)`
-    Beyond,
-    /// `lower_bound()`
-    LowerBound,
-    /// `upper_bound()`
-    UpperBound,
 }
 
 /// One step of a body: it evaluates `values` in order, then acts.
@@ -269,34 +211,4 @@ pub enum Action {
     Return,
     /// Stores the pairs of a relation for [`Kind::Pairs`] to read. It has no values.
     Search(RelationId),
-}
-
-impl Tuple {
-    /// The set on one side of the relations.
-    pub fn set(&self, side: Side) -> VarId {
-        match side {
-            Side::Query => self.query,
-            Side::Target => self.target,
-        }
-    }
-
-    /// The cell that its space repeats, if it is periodic.
-    pub fn cell(&self) -> Option<&Expr> {
-        let periodic = self.constraints.iter().find(|c| c.kind == Constraint::Periodic)?;
-        periodic.arguments.first()
-    }
-
-    /// Everything whose change leaves a relation stale.
-    pub(crate) fn dependencies(&self, id: RelationId) -> flow::Relation {
-        let constraints = self.constraints.iter().flat_map(|constraint| &constraint.arguments);
-        let mut inputs = Vec::new();
-        for expr in
-            constraints.chain(&self.distance.arguments).chain(&self.relations[id.0].arguments)
-        {
-            expr.visit(&mut |part| inputs.extend(part.variable()));
-        }
-        inputs.sort_unstable();
-        inputs.dedup();
-        flow::Relation { id, query: self.query, target: self.target, inputs }
-    }
 }

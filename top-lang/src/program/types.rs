@@ -30,6 +30,8 @@ pub enum Type {
     Transform,
     /// Points that arrive one by one.
     Stream,
+    /// The points, weights and error of a summary, which a spec sees only one by one.
+    Coreset,
     /// The type of what is absent or was reported as wrong. It fits everywhere, so that one fault
     /// makes one error.
     Unknown,
@@ -167,7 +169,8 @@ impl Type {
             (Self::Scalar(own), Self::Scalar(other)) => holds(*own, *other),
             (Self::Column(own, _), Self::Column(other, _)) => holds(*own, *other),
             (Self::Scalar(_) | Self::Column(..), _) => false,
-            (Self::Points(Rows::One), _) => self == value,
+            (Self::Points(Rows::One) | Self::Items(_, Rows::One), _) => self == value,
+            (Self::Stream, Self::Points(_)) => true,
             _ => self.with_rows(Rows::Counted) == value.with_rows(Rows::Counted),
         }
     }
@@ -184,6 +187,8 @@ impl fmt::Display for Type {
             Self::Column(..) => "a column of ints",
             Self::Points(Rows::One) => "one point",
             Self::Points(_) => "points",
+            Self::Items(Items::Strings, Rows::One) => "one string",
+            Self::Items(Items::Nodes, Rows::One) => "one node",
             Self::Items(Items::Strings, _) => "strings",
             Self::Items(Items::Nodes, _) => "nodes",
             Self::Items(Items::Paths, _) => "paths",
@@ -194,6 +199,7 @@ impl fmt::Display for Type {
             Self::Cell => "a cell",
             Self::Transform => "a transform",
             Self::Stream => "a stream",
+            Self::Coreset => "a coreset",
             Self::Unknown => "an unknown value",
         })
     }

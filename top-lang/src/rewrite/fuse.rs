@@ -1,4 +1,5 @@
-//! Fuses a sum, mean or count over `within` or `beyond` into the search, which then stores no pairs.
+//! Fuses a sum, mean or count over `within` or `beyond` into the search, which then stores no pairs,
+//! and likewise the components of any relation.
 
 use crate::builtins::Function;
 use crate::program::{Expr, Field, Kind, Problem, Reduction, RelationId, Route, Rows, Search};
@@ -11,6 +12,10 @@ pub fn fuse_reductions(problem: &mut Problem) {
     problem.rewrite(&mut |expr| {
         if let Some(fused) = unbounded.iter().find_map(|&relation| fuse(expr, relation)) {
             *expr = fused;
+        } else if expr.kind == Kind::Function(Function::Components)
+            && let Kind::Pairs(relation) = expr.operands[0].kind
+        {
+            (expr.kind, expr.operands) = (Kind::Components(relation), Vec::new());
         }
     });
 }

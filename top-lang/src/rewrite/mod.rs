@@ -1,5 +1,6 @@
 //! The passes over a checked problem. They run once, ahead of both the emitter and the evaluator.
 
+mod conditions;
 mod formulas;
 mod fuse;
 mod incremental;
@@ -10,6 +11,7 @@ use crate::program::Problem;
 
 /// Classifies a problem's relations, and makes it ready to run.
 pub fn rewrite(problem: &mut Problem) {
+    conditions::split(problem);
     searches::classify(problem);
     fuse::fuse_reductions(problem);
     radial::use_half_the_pairs(problem);

@@ -11,6 +11,10 @@ pub fn use_half_the_pairs(problem: &mut Problem) {
     let Some(tuple) = problem.tuple.as_ref().filter(|tuple| tuple.query == tuple.target) else {
         return;
     };
+    // A `where` may hold for a pair but not for its reverse.
+    if !tuple.distance.kind.is_euclidean() || tuple.conditions().next().is_some() {
+        return;
+    }
     let is_periodic = tuple.cell().is_some();
     let open_set = (!is_periodic).then_some(tuple.query);
     let are_particles: Vec<_> = (tuple.relations.iter())

@@ -34,6 +34,7 @@ pub struct Problem {
 
 #[derive(Debug)]
 pub struct Parameter {
+    pub doc: Vec<String>,
     pub name: Name,
     pub ty: Name,
     pub default: Option<Expr>,
@@ -95,6 +96,7 @@ pub enum ExprKind {
     Bool(bool),
     Int(i64),
     Float(f64),
+    Text(String),
     Name(Name),
     Call(Call),
     Op(Op, Vec<Expr>),

@@ -93,6 +93,9 @@ impl Builder<'_> {
             _ if found == "=" && positives.contains(&Rule::close) => {
                 fault.help("a named argument is `name: value`, and a comparison is `==`")
             }
+            _ if found == "\"" || found == "'" => fault.help(
+                r#"a string is "text" on one line, where `\"` is a quote and `\\` a backslash"#,
+            ),
             _ if found == "*" && before.ends_with('*') => fault.help("a power is `a ^ b`"),
             _ => fault,
         }

@@ -87,6 +87,7 @@ impl Builder<'_> {
             Rule::expr => return self.expr(node, depth),
             Rule::group => self.expr(Parts::of(node).take(), depth)?.kind,
             Rule::number => number(node.as_str()).map_err(|cause| Diagnostic::new(span, cause))?,
+            Rule::text => ExprKind::Text(unquote(node.as_str())),
             Rule::boolean => ExprKind::Bool(node.as_str() == "true"),
             Rule::infinity => ExprKind::Float(f64::INFINITY),
             Rule::if_ => {
@@ -120,6 +121,13 @@ impl Builder<'_> {
         let label = label.map(|node| self.name(node)).transpose()?;
         Ok(Labeled { label, value: self.expr(parts.take(), depth)? })
     }
+}
+
+fn unquote(text: &str) -> String {
+    let mut characters = text[1..text.len() - 1].chars();
+    let next =
+        || characters.next().and_then(|c| if c == '\\' { characters.next() } else { Some(c) });
+    std::iter::from_fn(next).collect()
 }
 
 fn number(text: &str) -> Result<ExprKind, String> {

@@ -20,18 +20,20 @@ impl Builder<'_> {
 
     fn problem(&self, node: Node, doc: Vec<String>) -> Parsed<Problem> {
         let mut parts = Parts::of(node);
-        Ok(Problem {
-            doc,
-            name: self.name(parts.take())?,
-            parameters: self.list(parts.take(), |node| self.parameter(node))?,
-            body: self.block(parts.take(), 0)?,
-        })
+        let (name, list) = (self.name(parts.take())?, parts.take());
+        let mut previous_end = list.as_span().start();
+        let parameters = self.list(list, |node| {
+            let comments = &self.text[previous_end..node.as_span().start()];
+            previous_end = node.as_span().end();
+            self.parameter(node, doc_lines(comments))
+        })?;
+        Ok(Problem { doc, name, parameters, body: self.block(parts.take(), 0)? })
     }
 
-    fn parameter(&self, node: Node) -> Parsed<Parameter> {
+    fn parameter(&self, node: Node, doc: Vec<String>) -> Parsed<Parameter> {
         let mut parts = Parts::of(node);
         let (name, ty) = (self.name(parts.take())?, self.name(parts.take())?);
-        Ok(Parameter { name, ty, default: self.initializer(parts)? })
+        Ok(Parameter { doc, name, ty, default: self.initializer(parts)? })
     }
 
     fn initializer(&self, mut parts: Parts) -> Parsed<Option<Expr>> {

@@ -1,4 +1,4 @@
-//! The compiler from the outside. A new file in `fail/` or `unsupported/` is a new snapshot.
+//! The compiler from the outside. A new file in `fail/` is a new snapshot.
 
 mod limits;
 
@@ -34,18 +34,55 @@ fn errors_name_their_place_cause_and_fix() {
 }
 
 #[test]
-fn what_the_runtime_lacks_is_explained_but_refused() {
-    for (name, spec) in specs_in("unsupported") {
-        let analysis = explain(&compile(spec.clone(), None).unwrap());
-        let refusal = to_rust(spec, "::top_runtime").unwrap_err();
-        insta::assert_snapshot!(name, format!("{analysis}\n\n{refusal}"));
+fn a_condition_is_split_into_its_cheapest_parts() {
+    let parts = |test: &str| {
+        let spec = format!(
+            "problem p(x: points, w: column, s: strings, on: bool) {{
+                query x; target x; distance euclidean; constraint where {test};
+                relation near = closest(1); return near;
+            }}"
+        );
+        let program = compile(source(&spec), None).unwrap();
+        let conditions = program[program.entry].tuple.as_ref().unwrap().conditions();
+        conditions.map(|part| format!("{:?}", part.kind)).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(parts("w[query] && query > 3 && (on || w[target] > 0)"), "Mask(Query) Mask(Target)");
+    assert_eq!(parts("lowercase(s[target]) == s[query] && s[query] != \"\""), "Equal Mask(Query)");
+    assert_eq!(parts("floor(w[query]) == target % 2 && query < target && on"), "Equal Where");
+    assert_eq!(parts("w[query] || w[target]"), "Where");
+    assert_eq!(parts("w[query] == w[query] * w[target]"), "Where");
+}
+
+#[test]
+fn only_plain_euclidean_sums_take_half_the_pairs() {
+    for (tuple, is_radial) in [
+        ("distance euclidean;", true),
+        ("distance manhattan;", false),
+        ("distance euclidean; constraint where query < target;", false),
+    ] {
+        let spec = format!(
+            "problem p(x: points) {{
+                query x; target x; {tuple} relation near = within(1);
+                repeat 2 {{ update x = x + sum(near.delta * near.distance, by: near.query); }}
+                return x;
+            }}"
+        );
+        let code = to_rust(source(&spec), "::top_runtime").unwrap();
+        assert_eq!(code.contains("reduce_deltas"), is_radial, "{code}");
     }
 }
 
 #[test]
+fn dbscan_stores_no_pairs_within_its_radius() {
+    let code = to_rust(library::find("dbscan").unwrap(), "::top_runtime").unwrap();
+    assert_eq!(code.matches(".pairs()").count(), 1, "only each point's closest core point: {code}");
+}
+
+#[test]
 fn emitted_code_reads_well() {
+    let on_points = ["knn", "kmeans", "mean_shift", "farthest_point_sampling", "hausdorff", "icp"];
     for name in
-        ["knn", "kmeans", "mean_shift", "farthest_point_sampling", "hausdorff", "icp", "nbody"]
+        on_points.into_iter().chain(["nbody", "stores", "custom_metric", "route", "kmedian"])
     {
         let code = to_rust(library::find(name).unwrap(), "::top_runtime").unwrap();
         insta::assert_snapshot!(format!("emitted_{name}"), code);

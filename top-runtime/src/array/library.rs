@@ -1,7 +1,7 @@
 //! The language's ints, loops and library functions.
 
 use super::{Array, Element};
-use crate::{Error, Float, LoopReport, Points, Report, Result, error::require};
+use crate::{Error, Float, LoopReport, Points, Relation, Report, Result, Sets, error::require};
 
 /// The int that arithmetic on ints gave, or an error if it overflowed or divided by zero.
 pub fn int(value: f64) -> Result<i64> {
@@ -23,6 +23,12 @@ pub fn kmeans_seeds<F: Float>(
 ) -> Result<Points<'static, F>> {
     let weights = weights.map(Array::into_column::<f64>).transpose()?;
     crate::kmeans_seeds(data, size("k", k)?, seed.cast_unsigned(), weights.as_deref())
+}
+
+/// For each row of a set, the lowest row that the pairs of `relation` connect it to.
+pub fn components<F: Float>(relation: Relation<F, impl Sets<F>>) -> Result<Array<'static>> {
+    let lowest: Vec<_> = relation.components()?.into_iter().map(i64::from).collect();
+    Ok(Array::column("components(...)", lowest))
 }
 
 /// The rounds of a `repeat`. When it is dropped, the [`Report`] learns how the loop ended.

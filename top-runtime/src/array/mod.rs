@@ -15,8 +15,12 @@
 //! # Ok::<(), top_runtime::Error>(())
 //! ```
 
+mod centers;
+mod conditions;
 mod formula;
+mod items;
 mod library;
+mod metric;
 mod order;
 mod pairs;
 mod radial;
@@ -28,14 +32,19 @@ mod store;
 mod total;
 mod zipped;
 
+pub use centers::{Medoids, Summary, coreset, kmedian_seeds, kmedoid_seeds, medians, medoids};
+pub use conditions::{keys, mask, test};
 pub use formula::{dot, map, map_blocks, vectorized};
-pub use library::{Rounds, int, kmeans_seeds, size};
+pub use items::{List, codes, join, lowercase, take, trim};
+pub use library::{Rounds, components, int, kmeans_seeds, size};
+pub use metric::{Distances, across, coordinate, formula, norm, per_coordinate, spread};
 pub use pairs::{Per, reduce_by_target, reduce_pairs};
 pub use radial::{reduce_deltas, reduce_radial};
 pub use record::Table;
 pub use reduce::{Groups, Reduced, Reduction, reduce};
 pub use rows::{concat, filter, select, tie};
 pub use source::Element;
+pub use store::stored;
 pub(crate) use zipped::Zipped;
 
 pub use crate::rigid::rigid_fit;
@@ -76,6 +85,8 @@ struct Block<'b> {
     pairs: Option<&'b PairBlock<'b>>,
     /// Or just their squared distances, in a radial sum.
     squares: &'b [f64],
+    /// Or the coordinates of one query and of its targets, in the formula of a metric.
+    ends: [&'b [f64]; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -90,11 +101,11 @@ enum Rows<'b> {
 
 impl<'b> Block<'b> {
     fn run(first: usize, len: usize) -> Self {
-        Self { rows: Rows::Run { first, len }, pairs: None, squares: &[] }
+        Self { rows: Rows::Run { first, len }, pairs: None, squares: &[], ends: [&[]; 2] }
     }
 
     fn picked(rows: &'b [usize]) -> Self {
-        Self { rows: Rows::Picked(rows), pairs: None, squares: &[] }
+        Self { rows: Rows::Picked(rows), ..Self::run(0, 0) }
     }
 
     fn len(&self) -> usize {

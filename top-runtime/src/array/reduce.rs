@@ -52,18 +52,9 @@ pub fn reduce(
     weights: Option<Array>,
     groups: Groups,
 ) -> Result<Reduced> {
-    let (by, count) = match groups {
-        Groups::All => (None, 1),
-        Groups::By(by, count) => (Some(by), size("the number of groups", count)?),
-    };
-    let rows = Shape::shared([&values].into_iter().chain(&weights).chain(&by))?;
     let dim = values.shape.dim.filter(|_| reduction != Reduction::Count);
-    let shape = Shape::of_groups(&values.shape.name, by.as_ref().map(|_| count), dim)?;
-    let by = by.map(|by| group_numbers(by.stretched(&rows), count)).transpose()?;
-    let weights =
-        weights.map(|weights| weights.stretched(&rows).into_column::<f64>()).transpose()?;
+    let Grouping { rows, shape, by, count, weights } = Grouping::of(&values, dim, weights, groups)?;
     let (by, weights, values) = (by.as_deref(), weights.as_deref(), values.stretched(&rows));
-    Totals::check_weights(weights, rows.rows()?)?;
 
     match (reduction, by, weights) {
         (Reduction::Count, None, None) => {
@@ -94,6 +85,38 @@ pub fn reduce(
             let (values, empty) = rows.reduce(reduction, count);
             Ok(Reduced::new(shape, values, empty))
         }
+    }
+}
+
+/// The group and the weight of each row of a reduction.
+pub(super) struct Grouping {
+    /// The shape of what is reduced, and that of the result.
+    pub rows: Shape,
+    pub shape: Shape,
+    pub by: Option<Vec<u32>>,
+    pub count: usize,
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Grouping {
+    /// `dim` is that of the result.
+    pub fn of(
+        values: &Array,
+        dim: Option<usize>,
+        weights: Option<Array>,
+        groups: Groups,
+    ) -> Result<Self> {
+        let (by, count) = match groups {
+            Groups::All => (None, 1),
+            Groups::By(by, count) => (Some(by), size("the number of groups", count)?),
+        };
+        let rows = Shape::shared([values].into_iter().chain(&weights).chain(&by))?;
+        let shape = Shape::of_groups(&values.shape.name, by.as_ref().map(|_| count), dim)?;
+        let by = by.map(|by| group_numbers(by.stretched(&rows), count)).transpose()?;
+        let weights =
+            weights.map(|weights| weights.stretched(&rows).into_column::<f64>()).transpose()?;
+        Totals::check_weights(weights.as_deref(), rows.rows()?)?;
+        Ok(Self { rows, shape, by, count, weights })
     }
 }
 

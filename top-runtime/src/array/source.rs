@@ -130,6 +130,12 @@ impl<'a> Array<'a> {
         Self::new(shape, move |block, out| gather(block, out, |_| value))
     }
 
+    /// The numbers from 0 to below `rows`. Errors call them `name`.
+    pub fn row_numbers(name: &str, rows: usize) -> Self {
+        let shape = Shape::new(name, Extent::Rows(rows), None);
+        Self::new(shape, |block, out| gather(block, out, |row| row as f64))
+    }
+
     /// A value for each row, from a `Vec` or a borrowed slice. Errors call it `name`.
     pub fn column<T: Element>(name: &str, values: impl AsRef<[T]> + Send + Sync + 'a) -> Self {
         let shape = Shape::new(name, Extent::Rows(values.as_ref().len()), None);

@@ -29,6 +29,12 @@ pub(super) fn first_unfit<T: Copy>(values: &[T], fits: impl Fn(T) -> bool) -> Op
     if all_fit { None } else { values.iter().copied().find(|&value| !fits(value)) }
 }
 
+/// The same values, computed now, so that they borrow nothing and cost little to pick from.
+pub fn stored(array: Array) -> Result<Array<'static>> {
+    let values = array.store(Some, |_| unreachable!("every number fits"))?;
+    Ok(Array::computed(array.shape, values))
+}
+
 impl Shape {
     pub(super) fn unfit(&self, value: f64, range: &str) -> Error {
         Error::Invalid(format!(
