@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use top_runtime::{Category, Pairs, Points, Policy, Result, kmeans_seeds};
+use top_runtime::graph::{Graph, Nodes};
+use top_runtime::{Category, Float, Pairs, Points, Policy, Result, Strings, kmeans_seeds};
 
 use crate::{DENSE, clumps, run};
 
@@ -11,22 +12,32 @@ use crate::{DENSE, clumps, run};
 mod rust {
     pub mod farthest;
     pub mod kmeans;
+    pub mod kmedian;
     pub mod knn;
     pub mod knn_graph;
+    pub mod own_metric;
     pub mod radius;
+    pub mod route;
+    pub mod spelling;
 }
 
 mod spec {
     top_runtime::include_top!("../../examples/farthest.top");
     top_runtime::include_top!("../../examples/kmeans.top");
+    top_runtime::include_top!("../../examples/kmedian.top");
     top_runtime::include_top!("../../examples/knn.top");
     top_runtime::include_top!("../../examples/knn_graph.top");
     top_runtime::include_top!("../../examples/radius.top");
+    top_runtime::include_top!("../../examples/route.top");
+    top_runtime::include_top!("../../examples/spelling.top");
 }
 
-type Neighbors = Result<Arc<Pairs<f32>>>;
+type Neighbors<F> = Result<Arc<Pairs<F>>>;
 
-fn assert_twins(rust: impl Fn() -> Neighbors + Sync, spec: impl Fn() -> Neighbors + Sync) {
+fn assert_twins<F: Float>(
+    rust: impl Fn() -> Neighbors<F> + Sync,
+    spec: impl Fn() -> Neighbors<F> + Sync,
+) {
     let (dense, _) = run(DENSE, &spec).unwrap();
     let (from_rust, rust_report) = run(Policy::Auto, &rust).unwrap();
     let (from_spec, spec_report) = run(Policy::Auto, &spec).unwrap();
@@ -70,6 +81,51 @@ fn radius() {
         || rust::radius::radius(&queries, &targets, 5.0),
         || Ok(spec::radius(&queries, &targets, 5.0)?.neighbors),
     );
+}
+
+#[test]
+fn spelling() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut word = |_| (0..random.usize(..9)).map(|_| random.char('a'..='e')).collect::<String>();
+    let [words, dictionary] = [300, 2000].map(|len| (0..len).map(&mut word).collect::<Strings>());
+    assert_twins(
+        || rust::spelling::spelling(&words, &dictionary, 3),
+        || Ok(spec::spelling(&words, &dictionary, Some(3))?.neighbors),
+    );
+}
+
+#[test]
+fn route() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let arc = |at: i64| (at % 500, (at + random.i64(1..9)) % 500, f64::from(random.u8(..)));
+    let roads = Graph::from_arcs((0..1500).map(arc)).unwrap();
+    let [from, to] = [(); 2].map(|()| (0..400).map(|_| random.i64(0..500)).collect::<Nodes>());
+    let spec = || Ok(spec::route(&roads, &from, &to)?.trips);
+    let (trips, paths) = rust::route::route(&roads, &from, &to).unwrap();
+    assert!(!trips.is_empty() && trips == run(DENSE, spec).unwrap().0 && trips == spec().unwrap());
+    for (pair, &trip) in trips.query().iter().enumerate() {
+        assert_eq!(paths.get(pair).next(), Some(from.get(trip as usize)));
+        assert_eq!(paths.get(pair).last(), Some(to.get(trip as usize)));
+    }
+}
+
+#[test]
+fn kmedian() {
+    let values: Vec<_> = clumps(5000, 1).as_slice().iter().map(|&value| f64::from(value)).collect();
+    let data = Points::new(values, 3).unwrap();
+    let rust = rust::kmedian::kmedian((&data).into(), 5, 0.1, 0).unwrap();
+    let spec = spec::kmedian((&data).into(), Some(5), None, None).unwrap();
+    assert_eq!((rust.centers, rust.error), (spec.centers, spec.error));
+    assert!((rust.cost - spec.cost).abs() <= 1e-9 * spec.cost);
+}
+
+#[test]
+fn own_metric() {
+    let recipes = rust::own_metric::cookbook(600);
+    let search = || rust::own_metric::most_similar(&recipes);
+    let (found, report) = run(Policy::Auto, search).unwrap();
+    assert_eq!(found, run(DENSE, search).unwrap().0);
+    assert!(report.relations[0].pruned() > 0.5, "{report:?}");
 }
 
 #[test]
