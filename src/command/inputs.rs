@@ -1,24 +1,50 @@
-//! From `NAME=VALUE` on the command line to the arguments of a problem.
+//! Reads the files of a job, and makes them the arguments of its problem.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use top_lang::program::{Element, Problem, Type, Variable};
-use top_lang::{Error, limits, name_list};
-use top_runtime::io::{self, Selection, Table, Values};
-use top_runtime::{Cell, Float, Points, Transform};
+use top_lang::Error;
+use top_lang::program::{Distance, Items, Problem, Program, Type};
+use top_runtime::graph::{Graph, Nodes};
+use top_runtime::io::graph::{read_graph, read_nodes};
+use top_runtime::io::{self, Content, Picture, Selection, Table, Values};
+use top_runtime::{Cell, Float, Points, Strings, Transform};
 
-use super::{Assignment, Job, Result, note, unknown};
+use super::requests::{Literal, Request, Source, number, requests};
+use super::streams::{Feed, Waited};
+use super::{Job, Result, notes_on};
 use crate::eval::Value;
 
 /// What is given for each parameter, with its files parsed.
-pub struct Inputs(Vec<Option<Input>>);
+pub struct Inputs {
+    inputs: Vec<Option<Input>>,
+    pub sets: Vec<Set>,
+    /// The time that the problem spends waiting for the parsers of its streams.
+    pub waited: Waited,
+}
+
+/// What the results need to know of one parameter's file.
+#[derive(Default)]
+pub struct Set {
+    /// The parameter whose rows it has, if it has rows: itself, or the one whose column it is.
+    pub host: Option<usize>,
+    pub rows: usize,
+    /// The heading of its ids, and one for each row of the file.
+    pub ids: Option<(String, Vec<String>)>,
+    /// If rows were skipped, the number in the file of each other row, and the rows of the file.
+    pub kept: Option<(Vec<usize>, usize)>,
+    pub axes: Option<Vec<String>>,
+    pub picture: Option<Picture>,
+}
 
 enum Input {
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    Column(Table),
-    Points(Table),
+    Literal(Literal),
+    Column(Values),
+    Points(Values),
+    Strings(Strings),
+    Nodes(Nodes),
+    Graph(Graph),
+    Stream(Feed),
     Transform(Transform),
     Cell(Cell),
 }
@@ -29,183 +55,220 @@ pub enum Arguments {
     F64(Vec<Option<Value<f64>>>),
 }
 
-impl Inputs {
-    /// Checks all names and literals before it reads a file.
-    pub fn read(problem: &Problem, job: &Job) -> Result<Self> {
-        let variables: Vec<_> =
-            problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
-        let (values, columns) =
-            (by_parameter(&variables, &job.arguments)?, by_parameter(&variables, &job.columns)?);
-        let is_missing =
-            |at: &usize| values[*at].is_none() && problem.parameters[*at].default.is_none();
-        let missing: Vec<_> =
-            (0..values.len()).filter(is_missing).map(|at| usage(variables[at])).collect();
-        if !missing.is_empty() {
-            let missing = name_list(missing.iter().map(String::as_str));
-            return Err(Error::plain(format!("`{}` needs {missing}", problem.name)));
-        }
-        if values.iter().filter(|value| **value == Some("-")).count() > 1 {
-            return Err(Error::plain("only one parameter can read standard input"));
-        }
+/// Whether the points of `program` are latitudes and longitudes.
+pub fn is_on_globe(program: &Program) -> bool {
+    let is_haversine = |problem: &Problem| {
+        let distance = problem.tuple.as_ref().map(|tuple| &tuple.distance.kind);
+        matches!(distance, Some(Distance::Builtin(builtin)) if builtin.name == "haversine")
+    };
+    program.reachable([program.entry]).into_iter().any(|(_, problem)| is_haversine(problem))
+}
 
-        let mut inputs = Vec::new();
-        for ((variable, value), columns) in variables.iter().zip(&values).zip(&columns) {
-            if columns.is_some() && (value.is_none() || variable.ty.is_scalar()) {
-                return Err(Error::plain(format!(
-                    "--columns needs a file for `{}`",
-                    variable.name
-                )));
-            }
-            let text = value.filter(|_| variable.ty.is_scalar());
-            inputs.push(text.map(|text| literal(variable, text)).transpose()?);
-        }
-        let mut axes = None;
-        let sides = |at: usize| sides(values[at].filter(|_| variables[at].ty == Type::Cell)?);
-        for (at, input) in inputs.iter_mut().enumerate() {
-            if let (None, None, Some(path)) = (&input, sides(at), values[at]) {
-                *input = Some(file(variables[at], path, columns[at], &mut axes)?);
-            }
-        }
-        // One side serves every axis of the points, which are known only now.
-        let dim = inputs.iter().flatten().find_map(|input| match input {
-            Input::Points(table) => Some(table.columns),
-            _ => None,
-        });
-        for (at, sides) in (0..values.len()).filter_map(|at| Some((at, sides(at)?))) {
-            let cell = match sides[..] {
-                [side] => Cell::cube(side, dim.unwrap_or(3)),
-                _ => Cell::orthogonal(&sides),
+impl Inputs {
+    pub fn read(program: &Program, job: &Job) -> Result<Self> {
+        let requests = requests(&program[program.entry], job)?;
+        let content = if is_on_globe(program) { Content::Places } else { Content::Points };
+        let points = Selection { content, skip_bad_rows: job.skip_bad_rows, ..Selection::default() };
+        let mut inputs = Self {
+            inputs: requests.iter().map(|_| None).collect(),
+            sets: requests.iter().map(|_| Set::default()).collect(),
+            waited: Waited::default(),
+        };
+        // Nodes need their graph, columns the rows that were skipped, and cells the number of axes.
+        let mut order: Vec<_> = (0..requests.len()).collect();
+        order.sort_by_key(|&at| !matches!(requests[at].variable.ty, Type::Points(_) | Type::Graph));
+        for at in order {
+            inputs.inputs[at] = match requests[at].source {
+                Source::Literal(literal) => Some(Input::Literal(literal)),
+                Source::Text(text) => Some(inputs.parse(&requests, at, text, &points)?),
+                Source::Default | Source::Column { .. } => continue,
             };
-            let unfit = |cause| Error::plain(format!("`{}`: {cause}", variables[at].name));
-            inputs[at] = Some(Input::Cell(cell.map_err(unfit)?));
         }
-        Ok(Self(inputs))
+        Ok(inputs)
+    }
+
+    /// `points` is how files of points are read.
+    fn parse(&mut self, all: &[Request], at: usize, text: &str, points: &Selection) -> Result<Input> {
+        let Request { variable, columns, id, .. } = &all[at];
+        let select = |content| Selection { content, columns: columns.clone(), ..Selection::default() };
+        let points = Selection { columns: columns.clone(), ..points.clone() };
+        let unfit = |cause| Error::plain(format!("{text}: {cause}"));
+        let is_plain = id.is_none() && guests(all, at).next().is_none();
+        Ok(match variable.ty {
+            Type::Points(_) => Input::Points(self.table(all, at, text, points)?.values),
+            Type::Stream => Input::Stream(Feed::open(text, &all[at], points, &self.waited)?),
+            Type::Graph => {
+                let read = read_graph(text, &select(Content::Points), all[at].is_two_way);
+                Input::Graph(noted(text, read)?)
+            }
+            Type::Items(Items::Nodes, _) if is_plain && is_list_of_nodes(text) => {
+                Input::Nodes(text.split(',').map(str::trim).collect())
+            }
+            Type::Items(Items::Nodes, _) if is_plain => {
+                let graph = self.inputs.iter().flatten().find_map(|input| match input {
+                    Input::Graph(graph) => Some(graph),
+                    _ => None,
+                });
+                Input::Nodes(noted(text, read_nodes(text, &select(Content::Points), graph))?)
+            }
+            Type::Items(..) => {
+                let texts = self.table(all, at, text, select(Content::Text))?.texts.pop();
+                items(&variable.ty, &texts.unwrap_or_default())
+            }
+            Type::Cell if let Some(sides) = text.split(',').map(number).collect::<Option<Vec<_>>>() => {
+                let cell = match sides[..] {
+                    [side] => Cell::cube(side, self.dim().unwrap_or(3)),
+                    _ => Cell::orthogonal(&sides),
+                };
+                Input::Cell(cell.map_err(|e| Error::plain(format!("`{}`: {e}", variable.name)))?)
+            }
+            Type::Cell => {
+                let table = self.table(all, at, text, select(Content::Cell))?;
+                Input::Cell(Cell::triclinic(&table.values.into_f64(), table.columns).map_err(unfit)?)
+            }
+            Type::Transform => {
+                let table = self.table(all, at, text, select(Content::Points))?;
+                // A list of 9 or 16 values may be in either order, so only a square is taken.
+                let values = if table.rows == table.columns { table.values.into_f64() } else { vec![] };
+                Input::Transform(Transform::from_matrix(&values).map_err(unfit)?)
+            }
+            _ => match self.table(all, at, text, select(Content::Column))? {
+                table if table.columns == 1 => Input::Column(table.values),
+                Table { columns, .. } => {
+                    let name = &variable.name;
+                    return Err(Error::plain(format!(
+                        "{text}: `{name}` is one column, but the file has {columns}; pick one with \
+                         --columns {name}=COLUMN"
+                    )));
+                }
+            },
+        })
+    }
+
+    fn dim(&self) -> Option<usize> {
+        self.inputs.iter().flatten().find_map(|input| match input {
+            Input::Points(Values::F32(points)) => Some(points.dim()),
+            Input::Points(Values::F64(points)) => Some(points.dim()),
+            _ => None,
+        })
+    }
+
+    /// Reads the file of the parameter `at`, and with it the parameters that are columns of it.
+    fn table(&mut self, all: &[Request], at: usize, path: &str, mut selection: Selection) -> Result<Table> {
+        let Request { variable, id, columns, .. } = &all[at];
+        let (numbers, texts): (Vec<_>, Vec<_>) =
+            guests(all, at).partition(|&(guest, _)| matches!(all[guest].variable.ty, Type::Column(..)));
+        let names = |guests: &[(usize, &str)]| guests.iter().map(|&(_, name)| name.to_owned()).collect();
+        (selection.numbers, selection.texts) = (names(&numbers), names(&texts));
+        selection.id = id.map(str::to_owned);
+        let mut table = io::read(path, &selection).map_err(Error::plain)?;
+
+        match variable.ty {
+            // Later files follow the order of the first that has a header.
+            Type::Points(_) if columns.is_empty() && selection.content == Content::Points => {
+                self.sets.iter().find_map(|set| set.axes.as_ref()).inspect(|axes| table.align_with(axes));
+            }
+            Type::Column(..) | Type::Items(..) => self.skip_like_points(&mut table),
+            _ => {}
+        }
+        notes_on(path, &table.notes);
+        for (&(guest, _), values) in numbers.iter().zip(std::mem::take(&mut table.numbers)) {
+            self.inputs[guest] = Some(Input::Column(narrowest(values)?));
+            self.sets[guest].host = Some(at);
+        }
+        for (&(guest, _), texts) in texts.iter().zip(&table.texts) {
+            self.inputs[guest] = Some(items(&all[guest].variable.ty, texts));
+            self.sets[guest].host = Some(at);
+        }
+        let heading = id.filter(|id| id.parse::<usize>().is_err()).unwrap_or("id").to_owned();
+        let file_rows = table.rows + table.skipped.len();
+        self.sets[at] = Set {
+            host: Some(at),
+            rows: table.rows,
+            ids: table.ids.take().map(|ids| (heading, ids)),
+            kept: (!table.skipped.is_empty()).then(|| (table.row_numbers(), file_rows)),
+            axes: table.names.take().filter(|_| matches!(variable.ty, Type::Points(_))),
+            picture: table.picture.take(),
+        };
+        Ok(table)
+    }
+
+    /// A column that is as long as just one file of points goes with it, and loses the same rows.
+    fn skip_like_points(&self, table: &mut Table) {
+        let points = self.inputs.iter().zip(&self.sets).filter(|(i, _)| matches!(i, Some(Input::Points(_))));
+        let file_rows = |set: &Set| set.kept.as_ref().map_or(set.rows, |(_, rows)| *rows);
+        let alike: Vec<_> = points.map(|(_, set)| set).filter(|set| file_rows(set) == table.rows).collect();
+        if let [Set { kept: Some((kept, _)), .. }] = alike[..] {
+            table.skip((0..table.rows).filter(|row| kept.binary_search(row).is_err()).collect());
+            table.notes.push("skipped the same rows as in the file of points".to_owned());
+        }
     }
 
     /// Nothing is narrowed: the problem computes in f32 only if every file holds f32.
-    pub fn into_arguments(self) -> Result<Arguments> {
-        let is_wide = |input: &Input| matches!(input, Input::Column(table) | Input::Points(table) if matches!(table.values, Values::F64(_)));
-        let has_files =
-            self.0.iter().flatten().any(|i| matches!(i, Input::Column(_) | Input::Points(_)));
-        if !has_files || self.0.iter().flatten().any(is_wide) {
-            return self.convert(Values::widen).map(Arguments::F64);
+    pub fn arguments(&mut self) -> Arguments {
+        let is_narrow = |input: &Input| match input {
+            Input::Column(values) | Input::Points(values) => Some(matches!(values, Values::F32(_))),
+            Input::Stream(feed) => Some(feed.is_narrow()),
+            Input::Graph(_) => Some(false),
+            _ => None,
+        };
+        if self.inputs.iter().flatten().filter_map(is_narrow).min() != Some(true) {
+            return Arguments::F64(self.convert(Values::widen));
         }
-        let narrow = |values| match values {
-            Values::F32(values) => values,
+        Arguments::F32(self.convert(|values| match values {
+            Values::F32(points) => points,
             Values::F64(_) => unreachable!("no file is wide"),
+        }))
+    }
+
+    fn convert<F: Float>(&mut self, floats: fn(Values) -> Points<'static, F>) -> Vec<Option<Value<F>>> {
+        let value = |input| match input {
+            Input::Literal(Literal::Bool(value)) => Value::Bool(value),
+            Input::Literal(Literal::Int(value)) => Value::Int(value),
+            Input::Literal(Literal::Float(value)) => Value::Float(value),
+            Input::Column(values) => Value::Floats(Arc::new(floats(values).into_vec())),
+            Input::Points(values) => Value::Points(Arc::new(floats(values))),
+            Input::Strings(strings) => Value::Strings(Arc::new(strings)),
+            Input::Nodes(nodes) => Value::Nodes(Arc::new(nodes)),
+            Input::Graph(graph) => Value::Graph(Arc::new(graph)),
+            Input::Stream(feed) => Value::stream(feed.into_stream(floats)),
+            Input::Transform(transform) => Value::Transform(transform),
+            Input::Cell(cell) => Value::Cell(cell),
         };
-        self.convert(narrow).map(Arguments::F32)
-    }
-
-    fn convert<F: Float>(
-        self,
-        floats: impl Fn(Values) -> Points<'static, F>,
-    ) -> Result<Vec<Option<Value<F>>>> {
-        let value = |input| {
-            Ok(match input {
-                Input::Bool(value) => Value::Bool(value),
-                Input::Int(value) => Value::Int(value),
-                Input::Float(value) => Value::Float(value),
-                Input::Transform(transform) => Value::Transform(transform),
-                Input::Cell(cell) => Value::Cell(cell),
-                Input::Column(table) => Value::Floats(Arc::new(floats(table.values).into_vec())),
-                Input::Points(table) => Value::Points(Arc::new(floats(table.values))),
-            })
-        };
-        self.0.into_iter().map(|input| input.map(value).transpose()).collect()
+        self.inputs.drain(..).map(|input| input.map(value)).collect()
     }
 }
 
-/// The value that `assignments` give to each of the `parameters`.
-fn by_parameter<'a>(
-    parameters: &[&Variable],
-    assignments: &'a [Assignment],
-) -> Result<Vec<Option<&'a str>>> {
-    let names = || parameters.iter().map(|parameter| parameter.name.as_str());
-    let mut values = vec![None; parameters.len()];
-    for Assignment { name, value } in assignments {
-        let at = names()
-            .position(|known| known == name)
-            .ok_or_else(|| unknown("parameter", name, names()))?;
-        if values[at].replace(value.as_str()).is_some() {
-            return Err(Error::plain(format!("`{name}` is given twice")));
-        }
-    }
-    Ok(values)
-}
-
-fn usage(parameter: &Variable) -> String {
-    let value = match parameter.ty {
-        Type::Scalar(Element::Bool) => "true|false",
-        Type::Scalar(_) => "NUMBER",
-        Type::Cell => "SIDE|SIDE,SIDE,SIDE|FILE",
-        _ => "FILE",
-    };
-    format!("{}={value}", parameter.name)
-}
-
-fn number(text: &str) -> Option<f64> {
-    let digits = text.trim().replace('_', "");
-    digits.parse::<f64>().ok().filter(|value| value.is_finite() || digits.contains("inf"))
-}
-
-/// The sides of a cell, unless `text` names a file.
-fn sides(text: &str) -> Option<Vec<f64>> {
-    text.split(',').map(number).collect()
-}
-
-fn literal(parameter: &Variable, text: &str) -> Result<Input> {
-    let float = number(text);
-    let (input, expected) = match parameter.ty.element() {
-        Some(Element::Bool) => (text.to_lowercase().parse().ok().map(Input::Bool), "true or false"),
-        Some(Element::Float) => (float.map(Input::Float), "a number, such as 0.5, 1e-3 or inf"),
-        _ => {
-            let whole =
-                float.filter(|value| value.fract() == 0.0 && value.abs() <= limits::INT as f64);
-            (whole.map(|value| Input::Int(value as i64)), "a whole number whose size is below 2^53")
-        }
-    };
-    input.ok_or_else(|| {
-        Error::plain(format!(
-            "`{}` must be {expected}, but it is `{}`",
-            parameter.name,
-            text.escape_debug()
-        ))
+/// The parameters that are columns of the file of the parameter `at`, with those columns.
+fn guests<'a>(all: &[Request<'a>], at: usize) -> impl Iterator<Item = (usize, &'a str)> {
+    all.iter().enumerate().filter_map(move |(guest, request)| match request.source {
+        Source::Column { host, name } if host == at => Some((guest, name)),
+        _ => None,
     })
 }
 
-/// `axes` are the column names of the first file of points that has a header. Later files follow
-/// their order, unless the user has chosen the `columns`.
-fn file(
-    parameter: &Variable,
-    path: &str,
-    columns: Option<&str>,
-    axes: &mut Option<Vec<String>>,
-) -> Result<Input> {
-    let names = columns.into_iter().flat_map(|list| list.split(',')).map(str::to_owned).collect();
-    let mut table = io::read(path, &Selection { columns: names, ..Selection::default() })
-        .map_err(Error::plain)?;
-    match (&parameter.ty, &axes) {
-        (Type::Points(_), None) => axes.clone_from(&table.names),
-        (Type::Points(_), Some(axes)) if columns.is_none() => table.align_with(axes),
-        _ => {}
+fn noted<T>(path: &str, read: std::result::Result<(T, Vec<String>), io::Error>) -> Result<T> {
+    let (value, notes) = read.map_err(Error::plain)?;
+    notes_on(path, &notes);
+    Ok(value)
+}
+
+fn is_list_of_nodes(text: &str) -> bool {
+    text != "-" && !text.contains(['.', '/', '\\']) && !Path::new(text).is_file()
+}
+
+fn items(ty: &Type, texts: &[String]) -> Input {
+    match ty {
+        Type::Items(Items::Nodes, _) => Input::Nodes(texts.iter().map(String::as_str).collect()),
+        _ => Input::Strings(texts.iter().collect()),
     }
-    table.notes.iter().for_each(|text| note(&format!("{path}: {text}")));
-    let (name, unfit) = (&parameter.name, |cause| Error::plain(format!("{path}: {cause}")));
-    match parameter.ty {
-        Type::Points(_) => Ok(Input::Points(table)),
-        Type::Cell => {
-            Cell::triclinic(&table.values.into_f64(), table.columns).map(Input::Cell).map_err(unfit)
-        }
-        Type::Transform => {
-            // A list of 9 or 16 values may be in either order, so only a square is taken.
-            let values = if table.rows == table.columns { table.values.into_f64() } else { vec![] };
-            Transform::from_matrix(&values).map(Input::Transform).map_err(unfit)
-        }
-        _ if table.columns == 1 => Ok(Input::Column(table)),
-        _ => Err(Error::plain(format!(
-            "{path}: `{name}` is one column, but the file has {}; pick one with --columns {name}=COLUMN",
-            table.columns
-        ))),
-    }
+}
+
+/// A column that f32 holds exactly leaves the float type to its file's coordinates.
+fn narrowest(values: Vec<f64>) -> Result<Values> {
+    let column = match values.iter().all(|&value| f64::from(value as f32) == value) {
+        true => Points::new(Vec::from_iter(values.iter().map(|&x| x as f32)), 1).map(Values::F32),
+        false => Points::new(values, 1).map(Values::F64),
+    };
+    column.map_err(Error::plain)
 }

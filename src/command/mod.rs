@@ -1,17 +1,23 @@
 //! The command line.
 
 mod explain;
+mod help;
 mod inputs;
+mod origin;
 mod outputs;
+mod progress;
 mod report;
+mod requests;
+mod results;
 mod run;
+mod streams;
 mod summary;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
+use clap_complete::Shell;
 use top_lang::program::Program;
 use top_lang::{Error, Source, library, name_list, nearest_name};
 use top_runtime::io::Staged;
@@ -21,7 +27,7 @@ type Result<T> = std::result::Result<T, Error>;
 
 /// Compiles and runs distance problems: exact answers, with most distances skipped.
 #[derive(Debug, Parser)]
-#[command(name = "topc", version, after_help = built_in_specs())]
+#[command(name = "topc", version, after_help = after_help())]
 pub enum Command {
     /// Report the errors in a spec
     Check(Spec),
@@ -37,11 +43,17 @@ pub enum Command {
     /// Show a spec's tuple and category; given inputs, its plans too
     Explain(Job),
     /// Run a spec, with no Rust toolchain
+    #[command(after_help = after_help())]
     Run(run::Run),
     /// Print a built-in spec to edit
     New {
         /// The built-in spec
         name: String,
+    },
+    /// Print the completions for a shell
+    Completions {
+        /// The shell
+        shell: Shell,
     },
 }
 
@@ -57,12 +69,27 @@ pub struct Spec {
 pub struct Job {
     #[command(flatten)]
     spec: Spec,
-    /// A parameter: a number, true or false, a CSV or NPY file, or - for standard input
+    /// A parameter: a number, true or false, a file, or - for standard input
     #[arg(value_name = "NAME=VALUE", value_parser = assignment)]
     arguments: Vec<Assignment>,
     /// Read only these columns of a parameter's file, by name or by position from 1
     #[arg(long, value_name = "NAME=a,b", value_parser = assignment)]
     columns: Vec<Assignment>,
+    /// Name the rows of a parameter's file by this column, in the results too
+    #[arg(long, value_name = "NAME=COLUMN", value_parser = assignment)]
+    id: Vec<Assignment>,
+    /// Leave out points that have a bad cell, such as NaN, and keep the row numbers of the rest
+    #[arg(long)]
+    skip_bad_rows: bool,
+    /// Let each edge of a graph run both ways
+    #[arg(long, value_name = "NAME", value_parser = switch)]
+    two_way: Vec<Assignment>,
+    /// Weigh the rows of a stream by one of its columns, or by a file of one column
+    #[arg(long, value_name = "NAME=COLUMN|FILE", value_parser = assignment)]
+    weights: Vec<Assignment>,
+    /// The error that a stream already has, if it is a saved summary
+    #[arg(long, value_name = "NAME=NUMBER", value_parser = assignment)]
+    error: Vec<Assignment>,
     /// Use this distance instead of the spec's
     #[arg(long, value_name = "NAME")]
     distance: Option<String>,
@@ -93,7 +120,17 @@ fn assignment(text: &str) -> std::result::Result<Assignment, &'static str> {
     }
 }
 
+fn switch(name: &str) -> std::result::Result<Assignment, &'static str> {
+    Ok(Assignment { name: name.to_owned(), value: String::new() })
+}
+
 impl Command {
+    /// Does what the command line of this process asks.
+    pub fn main() -> Result<()> {
+        let arguments: Vec<_> = std::env::args_os().collect();
+        if help::print_for_spec(&arguments)? { Ok(()) } else { Self::parse_from(arguments).execute() }
+    }
+
     /// Does what the command line asks.
     pub fn execute(&self) -> Result<()> {
         match self {
@@ -108,6 +145,14 @@ impl Command {
                 let spec = library::find(name)
                     .ok_or_else(|| unknown("built-in spec", name, library::names()))?;
                 print(&spec.text)
+            }
+            Self::Completions { shell } => {
+                // Only the completions limit a name to the built-in specs.
+                let specs = |name: clap::Arg| name.value_parser(Vec::from_iter(library::names()));
+                let mut command = Self::command().mut_subcommand("new", |new| new.mut_arg("name", specs));
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut command, "topc", &mut script);
+                print(&String::from_utf8_lossy(&script))
             }
         }
     }
@@ -138,8 +183,8 @@ impl Job {
     }
 }
 
-fn built_in_specs() -> String {
-    format!("Built-in specs: {}", library::names().collect::<Vec<_>>().join(", "))
+fn after_help() -> String {
+    format!("{}\n\nBuilt-in specs: {}", help::EXAMPLES, library::names().collect::<Vec<_>>().join(", "))
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {
@@ -157,10 +202,22 @@ fn print(text: &str) -> Result<()> {
 }
 
 fn note(text: &str) {
-    _ = writeln!(io::stderr(), "note: {text}");
+    progress::say(&format!("note: {text}"));
+}
+
+fn notes_on(path: &str, notes: &[String]) {
+    notes.iter().for_each(|text| note(&format!("{path}: {text}")));
+}
+
+/// From now on, Ctrl-C removes the files that are not complete. Signals that the process was told
+/// to ignore, as by `nohup`, stay as they are.
+fn clean_up_if_interrupted() {
+    const INTERRUPTED: i32 = 130;
+    _ = ctrlc::try_set_handler(|| Staged::abandon_and_exit(INTERRUPTED));
 }
 
 fn write_file(path: &Path, text: &str) -> Result<()> {
+    clean_up_if_interrupted();
     let mut file = Staged::new();
     file.add_with(path, |out| out.write_all(text.as_bytes())).map_err(Error::plain)?;
     file.commit().map(drop).map_err(Error::plain)

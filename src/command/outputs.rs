@@ -1,26 +1,26 @@
 //! Where results go. Files appear together, once all of them are written.
 
 use std::path::{Path, PathBuf};
-use std::slice;
 use std::time::Instant;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use top_lang::Error;
 use top_lang::program::Problem;
-use top_runtime::io::{self, Format, Numbers, Output, Staged};
+use top_runtime::io::{self, Format, Numbers, Staged};
 use top_runtime::{Float, Report};
 
+use super::progress::Watch;
 use super::report::{self, Seconds};
+use super::results::Returned;
 use super::{Assignment, Result, assignment, print, summary, unknown};
-use crate::eval::Value;
 
 /// The name of standard output, where a file is expected.
 const STANDARD_OUTPUT: &str = "-";
 
 /// What a run has found.
 pub struct Solution<'a, F: Float> {
-    pub results: Vec<(&'a str, Value<F>)>,
+    pub results: Vec<Returned<'a, F>>,
     pub report: Report,
     pub seconds: Seconds,
 }
@@ -33,7 +33,7 @@ pub struct Destinations {
     /// The format of the files in DIR [default: csv]
     #[arg(long, requires = "out", value_parser = format_parser())]
     format: Option<Format>,
-    /// Write one result to a .csv or .npy FILE, or to - as CSV
+    /// Write one result to FILE (.csv, .npy or .ply), or to - as CSV
     #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
     save: Vec<Assignment>,
     /// Write the scalar results, the times and each relation's work as JSON to FILE, or to -
@@ -71,22 +71,26 @@ impl Destinations {
         }
     }
 
-    pub fn write<F: Float>(&self, solution: &Solution<F>) -> Result<()>
+    /// `watch` ends before anything is printed.
+    pub fn write<F: Float>(&self, solution: &Solution<F>, watch: Watch) -> Result<()>
     where
         for<'a> &'a [F]: Into<Numbers<'a>>,
     {
         let start = Instant::now();
+        if self.out.is_some() || !self.save.is_empty() || self.report.is_some() {
+            super::clean_up_if_interrupted();
+        }
         let (mut files, mut printed) = (Staged::new(), None);
-        for (name, value) in &solution.results {
+        for result @ Returned { name, value, .. } in &solution.results {
             if let Some(folder) = self.out.as_ref().filter(|_| summary::scalar(value).is_none()) {
                 let format = self.format.unwrap_or(Format::Csv);
-                files.add_in(folder, name, format, &output(value)).map_err(Error::plain)?;
+                files.add_in(folder, name, format, &result.output()).map_err(Error::plain)?;
             }
             for Assignment { value: file, .. } in self.save.iter().filter(|save| save.name == *name)
             {
                 match file.as_str() {
-                    STANDARD_OUTPUT => printed = Some((name, value)),
-                    file => files.add(file, name, &output(value)).map_err(Error::plain)?,
+                    STANDARD_OUTPUT => printed = Some(result),
+                    file => files.add(file, name, &result.output()).map_err(Error::plain)?,
                 }
             }
         }
@@ -96,45 +100,15 @@ impl Destinations {
             files.add_with(path, |out| out.write_all(json.as_bytes())).map_err(Error::plain)?;
         }
         files.commit().map_err(Error::plain)?;
+        drop(watch);
 
         match printed {
-            Some((name, value)) => {
-                io::print(|out| output(value).write_csv(name, out)).map_err(Error::plain)
+            Some(result) => {
+                io::print(|out| result.output().write_csv(result.name, out)).map_err(Error::plain)
             }
             None if prints_report => print(&json),
             None if self.out.is_some() => print(&summary::scalars(solution)),
             None => print(&summary::all(solution)),
         }
-    }
-}
-
-/// A result as a table. A scalar is a column of one row.
-fn output<F: Float>(value: &Value<F>) -> Output<'_>
-where
-    for<'a> &'a [F]: Into<Numbers<'a>>,
-{
-    match value {
-        Value::Bool(value) => Output::column(slice::from_ref(value)),
-        Value::Int(value) => Output::column(slice::from_ref(value)),
-        Value::Float(value) => Output::column(Numbers::F64(slice::from_ref(value))),
-        Value::Bools(values) => Output::column(&values[..]),
-        Value::Ints(values) => Output::column(&values[..]),
-        Value::Targets(pairs) => Output::column(pairs.target()),
-        Value::Floats(values) => Output::column(&values[..]),
-        Value::Points(points) => Output::matrix(points.as_slice(), points.dim()),
-        Value::Pairs(pairs) => Output::relation(pairs.offsets(), pairs.target(), pairs.distance()),
-        Value::Transform(pose) => Output::matrix(Numbers::F64(pose.matrix()), pose.dim() + 1),
-        Value::Cell(cell) => Output::matrix(Numbers::F64(cell.vectors()), cell.dim()),
-        Value::Table(table) => {
-            Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values))))
-        }
-        Value::Strings(strings) => Output::texts(strings.iter()),
-        Value::Nodes(nodes) => Output::texts(nodes.iter().map(|node| node.to_string())),
-        Value::Paths(paths) => Output::paths(
-            paths.offsets(),
-            Output::texts(paths.nodes().iter().map(|n| n.to_string())),
-        ),
-        Value::Graph(_) | Value::Stream(_) => unreachable!("a problem cannot return one"),
-        Value::Results(_) => unreachable!("a problem cannot return the results of a call whole"),
     }
 }

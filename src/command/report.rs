@@ -19,7 +19,7 @@ pub fn json<F: Float>(solution: &Solution<F>, write: Duration) -> String {
     let Solution { results, report, seconds } = solution;
     let results: Map<_, _> = results
         .iter()
-        .filter_map(|(name, value)| Some(((*name).to_owned(), scalar(value)?)))
+        .filter_map(|result| Some((result.name.to_owned(), scalar(&result.value)?)))
         .collect();
     let relations: Map<_, _> =
         report.relations.iter().map(|r| (r.name.clone(), relation(r))).collect();

@@ -10,7 +10,9 @@ use top_runtime::{Float, Options, Report};
 
 use super::inputs::{Arguments, Inputs};
 use super::outputs::{Destinations, Solution};
+use super::progress::{self, Watch};
 use super::report::Seconds;
+use super::results::{Input, Returned};
 use super::{Job, Result, note};
 use crate::eval::{self, Value};
 
@@ -18,7 +20,7 @@ use crate::eval::{self, Value};
 #[derive(Debug, Args)]
 pub struct Run {
     #[command(flatten)]
-    job: Job,
+    pub(super) job: Job,
     /// Compare each search with the dense plan
     #[arg(long)]
     verify: bool,
@@ -37,21 +39,30 @@ impl Run {
 
     fn read_and_solve(&self, program: &Program) -> Result<()> {
         Options::warm_up();
+        let watch = Watch::start();
+        progress::phase("reading");
         let start = Instant::now();
-        let inputs = Inputs::read(&program[program.entry], &self.job)?;
+        let mut inputs = Inputs::read(program, &self.job)?;
         let (read, start) = (start.elapsed(), Instant::now());
-        let seconds = || Seconds { read, solve: start.elapsed() };
-        match inputs.into_arguments()? {
-            Arguments::F32(arguments) => self.solve(program, &arguments, seconds),
-            Arguments::F64(arguments) => self.solve(program, &arguments, seconds),
+        progress::phase("solving");
+        let arguments = inputs.arguments();
+        let seconds = || {
+            let waited = inputs.waited.total();
+            Seconds { read: read + waited, solve: start.elapsed().saturating_sub(waited) }
+        };
+        match arguments {
+            Arguments::F32(arguments) => self.solve(program, &inputs, &arguments, seconds, watch),
+            Arguments::F64(arguments) => self.solve(program, &inputs, &arguments, seconds, watch),
         }
     }
 
     fn solve<F: Float>(
         &self,
         program: &Program,
+        inputs: &Inputs,
         arguments: &[Option<Value<F>>],
         seconds: impl Fn() -> Seconds,
+        watch: Watch,
     ) -> Result<()>
     where
         for<'a> &'a [F]: Into<Numbers<'a>>,
@@ -61,7 +72,9 @@ impl Run {
         let mut report = Report::default();
         Report::record(|so_far| report = std::mem::take(so_far));
         report.notes.iter().for_each(|text| note(text));
-        let names = program[program.entry].results.iter().map(|(name, _)| name.as_str());
-        self.destinations.write(&Solution { results: names.zip(values).collect(), report, seconds })
+        progress::phase("writing");
+        let inputs = Input::all(program, &inputs.sets, arguments);
+        let solution = Solution { results: Returned::all(program, &inputs, values), report, seconds };
+        self.destinations.write(&solution, watch)
     }
 }

@@ -2,9 +2,11 @@
 
 use std::fmt::Debug;
 
+use top_runtime::graph::NodeId;
 use top_runtime::{Float, Pairs, Report};
 
 use super::outputs::Solution;
+use super::results::{Input, Returned};
 use crate::eval::Value;
 
 /// The rows of an array that are shown, and the values of a row.
@@ -22,7 +24,7 @@ pub fn scalar<F: Float>(value: &Value<F>) -> Option<String> {
 
 /// The results that have no file of their own.
 pub fn scalars<F: Float>(solution: &Solution<F>) -> String {
-    let line = |(name, value): &(&str, _)| Some(format!("{name} = {}\n", scalar(value)?));
+    let line = |result: &Returned<F>| Some(format!("{} = {}\n", result.name, scalar(&result.value)?));
     solution.results.iter().filter_map(line).collect()
 }
 
@@ -31,18 +33,29 @@ pub fn all<F: Float>(solution: &Solution<F>) -> String {
     let arrays = solution
         .results
         .iter()
-        .filter_map(|(name, value)| Some(format!("{name}: {}", array(value)?)));
-    let seconds = solution.seconds.solve.as_secs_f64();
+        .filter_map(|result| Some(format!("{}: {}", result.name, array(result)?)));
+    let [read, solve] = [solution.seconds.read, solution.seconds.solve].map(|s| s.as_secs_f64());
     let (arrays, scalars, work) =
         (arrays.collect::<String>(), scalars(solution), work(&solution.report));
-    format!("{arrays}{scalars}\n{work}solved in {seconds:.4} s\n")
+    format!("{arrays}{scalars}\n{work}read in {read:.4} s, solved in {solve:.4} s\n")
 }
 
-fn array<F: Float>(value: &Value<F>) -> Option<String> {
-    Some(match value {
+fn array<F: Float>(result: &Returned<F>) -> Option<String> {
+    Some(match &result.value {
         Value::Bools(values) => column(values),
         Value::Ints(values) => column(values),
-        Value::Targets(pairs) => column(pairs.target()),
+        Value::Targets(pairs) => column(result.targets(pairs.target())),
+        Value::Strings(strings) => {
+            lines(counted(strings.len(), "string"), strings.iter().map(|text| format!("{text:?}")))
+        }
+        Value::Nodes(nodes) => {
+            let ids = first((0..nodes.len()).map(|row| node(&nodes.get(row)))).join(", ");
+            lines(counted(nodes.len(), "node"), [ids].into_iter())
+        }
+        Value::Paths(paths) => {
+            let path = |pair| first(Vec::from_iter(paths.get(pair)).iter().map(node)).join(" > ");
+            lines(counted(paths.len(), "path"), (0..paths.len()).map(path))
+        }
         Value::Floats(values) => column(values),
         Value::Points(points) => {
             let size = format!(
@@ -54,7 +67,7 @@ fn array<F: Float>(value: &Value<F>) -> Option<String> {
         }
         Value::Pairs(pairs) => {
             let size = format!("{}, as query: target (distance)", counted(pairs.len(), "pair"));
-            lines(size, (0..pairs.queries()).map(|query| neighbors(pairs, query)))
+            lines(size, (0..pairs.queries()).map(|query| neighbors(result, pairs, query)))
         }
         Value::Transform(pose) => {
             lines("a transform".to_owned(), pose.matrix().chunks(pose.dim() + 1).map(list))
@@ -74,12 +87,17 @@ fn column(values: &[impl Debug]) -> String {
     lines(counted(values.len(), "value"), values.chunks(values.len().max(1)).map(list))
 }
 
-fn neighbors<F: Float>(pairs: &Pairs<F>, query: usize) -> String {
+fn node(id: &NodeId) -> String {
+    id.to_string().escape_debug().to_string()
+}
+
+fn neighbors<F: Float>(result: &Returned<F>, pairs: &Pairs<F>, query: usize) -> String {
+    let label = |input: Option<Input<F>>, row: usize| input.map_or(row.to_string(), |i| i.label(row));
     let (targets, distances) = pairs.of(query);
     let pairs =
-        targets.iter().zip(distances).map(|(target, distance)| format!("{target} ({distance:?})"));
+        targets.iter().zip(distances).map(|(&target, distance)| format!("{} ({distance:?})", label(result.values, target as usize)));
     let pairs = if targets.is_empty() { "none".to_owned() } else { first(pairs).join(", ") };
-    format!("{query}: {pairs}")
+    format!("{}: {pairs}", label(result.rows, query))
 }
 
 fn list(values: &[impl Debug]) -> String {
