@@ -128,7 +128,11 @@ impl Command {
     /// Does what the command line of this process asks.
     pub fn main() -> Result<()> {
         let arguments: Vec<_> = std::env::args_os().collect();
-        if help::print_for_spec(&arguments)? { Ok(()) } else { Self::parse_from(arguments).execute() }
+        if help::print_for_spec(&arguments)? {
+            Ok(())
+        } else {
+            Self::parse_from(arguments).execute()
+        }
     }
 
     /// Does what the command line asks.
@@ -149,7 +153,8 @@ impl Command {
             Self::Completions { shell } => {
                 // Only the completions limit a name to the built-in specs.
                 let specs = |name: clap::Arg| name.value_parser(Vec::from_iter(library::names()));
-                let mut command = Self::command().mut_subcommand("new", |new| new.mut_arg("name", specs));
+                let mut command =
+                    Self::command().mut_subcommand("new", |new| new.mut_arg("name", specs));
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut command, "topc", &mut script);
                 print(&String::from_utf8_lossy(&script))
@@ -184,7 +189,11 @@ impl Job {
 }
 
 fn after_help() -> String {
-    format!("{}\n\nBuilt-in specs: {}", help::EXAMPLES, library::names().collect::<Vec<_>>().join(", "))
+    format!(
+        "{}\n\nBuilt-in specs: {}",
+        help::EXAMPLES,
+        library::names().collect::<Vec<_>>().join(", ")
+    )
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Error {

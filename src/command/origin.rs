@@ -81,7 +81,8 @@ impl Tracer<'_> {
             Kind::Var(var) => return self.variables[var.0].clone().unwrap_or_default(),
             Kind::Member(at) => return operands[0].members.get(*at).cloned().unwrap_or_default(),
             Kind::Call(callee) => {
-                let given = expr.operands.iter().zip(operands).map(|(e, origin)| e.given().map(|_| origin));
+                let given =
+                    expr.operands.iter().zip(operands).map(|(e, origin)| e.given().map(|_| origin));
                 let members = trace(self.program, &self.program[*callee], given.collect());
                 return Origin { members, ..Origin::default() };
             }
@@ -89,14 +90,23 @@ impl Tracer<'_> {
             Kind::Pairs(_) => (self.set(Side::Query), self.set(Side::Target)),
             Kind::Field(_) | Kind::Components(_) => (self.set(Side::Query), None),
             Kind::Reduce(reduce) => self.of_reduction(*reduce, &operands),
-            Kind::Function(Function::Select) => (operands[1].rows, operands[0].values),
-            Kind::Function(Function::Filter) => (None, operands[0].values),
-            Kind::Function(Function::Concat) => {
-                (None, operands[0].values.filter(|_| operands.iter().all(|o| o.values == operands[0].values)))
+            Kind::Function(Function::Select | Function::Take) => {
+                (operands[1].rows, operands[0].values)
             }
-            Kind::Function(Function::KmeansSeeds | Function::KmedianSeeds | Function::Coreset) => (None, None),
+            Kind::Function(Function::Filter) => (None, operands[0].values),
+            Kind::Function(Function::Concat) => (
+                None,
+                operands[0]
+                    .values
+                    .filter(|_| operands.iter().all(|o| o.values == operands[0].values)),
+            ),
+            Kind::Function(Function::KmeansSeeds | Function::KmedianSeeds | Function::Coreset) => {
+                (None, None)
+            }
             Kind::Function(Function::RowNumbers) => (operands[0].rows, operands[0].rows),
-            Kind::Function(Function::Tie) => (operands[1].rows.or(operands[0].rows), operands[0].values),
+            Kind::Function(Function::Tie) => {
+                (operands[1].rows.or(operands[0].rows), operands[0].values)
+            }
             _ => (operands.iter().find_map(|operand| operand.rows), None),
         };
         let has_rows = matches!(expr.ty, Type::Pairs(_)) || expr.ty.rows() == Some(Rows::Counted);
@@ -110,7 +120,9 @@ impl Tracer<'_> {
     fn of_reduction(&self, reduce: Reduce, operands: &[Origin]) -> (Option<usize>, Option<usize>) {
         let rows = match reduce.route {
             Route::Rows => operands[2].values,
-            Route::Streamed(_, side) | Route::Radial(_, side) => side.and_then(|side| self.set(side)),
+            Route::Streamed(_, side) | Route::Radial(_, side) => {
+                side.and_then(|side| self.set(side))
+            }
             Route::Deltas(_) => self.set(Side::Query),
             Route::Incremental(_) => self.set(Side::Target),
         };

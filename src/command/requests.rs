@@ -26,7 +26,10 @@ pub enum Source<'a> {
     /// A file, or the sides of a cell, or some nodes.
     Text(&'a str),
     /// A column of the file of the parameter at `host`.
-    Column { host: usize, name: &'a str },
+    Column {
+        host: usize,
+        name: &'a str,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +41,8 @@ pub enum Literal {
 
 /// A request for each parameter of `problem`.
 pub fn requests<'a>(problem: &'a Problem, job: &'a Job) -> Result<Vec<Request<'a>>> {
-    let variables: Vec<_> = problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
+    let variables: Vec<_> =
+        problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
     let each = |assignments| by_parameter(&variables, assignments);
     let (values, columns, ids) = (each(&job.arguments)?, each(&job.columns)?, each(&job.id)?);
     let (weights, errors, two_way) = (each(&job.weights)?, each(&job.error)?, each(&job.two_way)?);
@@ -48,9 +52,13 @@ pub fn requests<'a>(problem: &'a Problem, job: &'a Job) -> Result<Vec<Request<'a
         let source = match (values[at], &parameter.default) {
             (Some(text), _) if variable.ty.is_scalar() => Source::Literal(literal(variable, text)?),
             (Some(text), _) => {
-                let holds = |host: &usize| matches!(variables[*host].ty, Type::Points(_)) && values[*host] == Some(text);
+                let holds = |host: &usize| {
+                    matches!(variables[*host].ty, Type::Points(_)) && values[*host] == Some(text)
+                };
                 match ((0..values.len()).find(holds), columns[at]) {
-                    (Some(host), Some(name)) if is_one_column(&variable.ty) && !name.contains(',') => {
+                    (Some(host), Some(name))
+                        if is_one_column(&variable.ty) && !name.contains(',') =>
+                    {
                         Source::Column { host, name }
                     }
                     _ => Source::Text(text),
@@ -75,11 +83,16 @@ pub fn requests<'a>(problem: &'a Problem, job: &'a Job) -> Result<Vec<Request<'a
                 Source::Default
             }
         };
-        let error = errors[at].map_or(Some(0.0), number).filter(|e| (0.0..f64::INFINITY).contains(e));
+        let error =
+            errors[at].map_or(Some(0.0), number).filter(|e| (0.0..f64::INFINITY).contains(e));
         requests.push(Request {
             variable,
             source,
-            columns: columns[at].iter().flat_map(|list| list.split(',')).map(str::to_owned).collect(),
+            columns: columns[at]
+                .iter()
+                .flat_map(|list| list.split(','))
+                .map(str::to_owned)
+                .collect(),
             id: ids[at],
             weights: weights[at],
             error: error.ok_or_else(|| Error::plain("--error must be a number, 0 or more"))?,
@@ -105,7 +118,10 @@ pub fn requests<'a>(problem: &'a Problem, job: &'a Job) -> Result<Vec<Request<'a
             ("two-way", &two_way, *ty == Type::Graph, "a graph"),
         ] {
             if given[at].is_some() && !fits {
-                return Err(Error::plain(format!("--{option} needs {needs} for `{}`", variable.name)));
+                return Err(Error::plain(format!(
+                    "--{option} needs {needs} for `{}`",
+                    variable.name
+                )));
             }
         }
     }
@@ -154,12 +170,17 @@ pub fn number(text: &str) -> Option<f64> {
 fn literal(parameter: &Variable, text: &str) -> Result<Literal> {
     let float = number(text);
     let (literal, expected) = match parameter.ty.element() {
-        Some(Element::Bool) => (text.to_lowercase().parse().ok().map(Literal::Bool), "true or false"),
+        Some(Element::Bool) => {
+            (text.to_lowercase().parse().ok().map(Literal::Bool), "true or false")
+        }
         Some(Element::Float) => (float.map(Literal::Float), "a number, such as 0.5, 1e-3 or inf"),
         _ => {
             let whole =
                 float.filter(|value| value.fract() == 0.0 && value.abs() <= limits::INT as f64);
-            (whole.map(|value| Literal::Int(value as i64)), "a whole number whose size is below 2^53")
+            (
+                whole.map(|value| Literal::Int(value as i64)),
+                "a whole number whose size is below 2^53",
+            )
         }
     };
     literal.ok_or_else(|| {

@@ -33,9 +33,14 @@ pub struct Input<'a, F: Float> {
 
 impl<'a, F: Float> Input<'a, F> {
     /// The arguments that were read from files with rows.
-    pub fn all(program: &'a Program, sets: &'a [Set], arguments: &'a [Option<Value<F>>]) -> Vec<Option<Self>> {
+    pub fn all(
+        program: &'a Program,
+        sets: &'a [Set],
+        arguments: &'a [Option<Value<F>>],
+    ) -> Vec<Option<Self>> {
         let problem = &program[program.entry];
-        let names = problem.parameters.iter().map(|parameter| &*problem.variables[parameter.var.0].name);
+        let names =
+            problem.parameters.iter().map(|parameter| &*problem.variables[parameter.var.0].name);
         let input = |((name, set), value): ((_, &'a Set), &'a Option<_>)| {
             Some(Self { name, set, value: value.as_ref().filter(|_| set.host.is_some())? })
         };
@@ -67,7 +72,11 @@ impl<'a, F: Float> Input<'a, F> {
 }
 
 impl<'a, F: Float> Returned<'a, F> {
-    pub fn all(program: &'a Program, inputs: &[Option<Input<'a, F>>], values: Vec<Value<F>>) -> Vec<Self> {
+    pub fn all(
+        program: &'a Program,
+        inputs: &[Option<Input<'a, F>>],
+        values: Vec<Value<F>>,
+    ) -> Vec<Self> {
         let problem = &program[program.entry];
         let origin = |(parameter, input): (&top_lang::program::Parameter, &Option<Input<F>>)| {
             // A column has the rows of the set that it is combined with, which holds the ids.
@@ -76,18 +85,22 @@ impl<'a, F: Float> Returned<'a, F> {
             let is_own = host.is_some_and(|host| problem.parameters[host].var == parameter.var);
             Some(Origin::of_rows(host.filter(|_| !(is_column && is_own))))
         };
-        let origins = trace(program, problem, problem.parameters.iter().zip(inputs).map(origin).collect());
+        let origins =
+            trace(program, problem, problem.parameters.iter().zip(inputs).map(origin).collect());
         let input = |at: Option<usize>| inputs[at?];
         let returned = |(((name, _), value), origin): ((&'a (String, _), _), Origin)| {
             let rows = input(origin.rows).filter(|input| len(&value) == Some(input.set.rows));
-            Self { name, value, rows, values: input(origin.values), renumbered: (None, None) }.renumber()
+            Self { name, value, rows, values: input(origin.values), renumbered: (None, None) }
+                .renumber()
         };
         problem.results.iter().zip(values).zip(origins).map(returned).collect()
     }
 
     /// Makes row numbers count the rows that were skipped.
     fn renumber(mut self) -> Self {
-        if let (Value::Pairs(pairs), Some((kept, rows))) = (&self.value, self.rows.and_then(|i| i.set.kept.as_ref())) {
+        if let (Value::Pairs(pairs), Some((kept, rows))) =
+            (&self.value, self.rows.and_then(|i| i.set.kept.as_ref()))
+        {
             let mut query = 0;
             let offset = |row| {
                 query += kept[query..].iter().take_while(|&&kept| kept < row).count();
@@ -96,12 +109,16 @@ impl<'a, F: Float> Returned<'a, F> {
             self.renumbered.0 = Some((0..=*rows).map(offset).collect());
         }
         let Some(input) = self.values.filter(|input| input.kept().is_some()) else { return self };
-        let number = |row: i64| usize::try_from(row).map_or(row, |row| input.row_number(row) as i64);
+        let number =
+            |row: i64| usize::try_from(row).map_or(row, |row| input.row_number(row) as i64);
         match &self.value {
             Value::Int(row) => self.value = Value::Int(number(*row)),
-            Value::Ints(rows) => self.value = Value::Ints(Arc::new(rows.iter().map(|&r| number(r)).collect())),
+            Value::Ints(rows) => {
+                self.value = Value::Ints(Arc::new(rows.iter().map(|&r| number(r)).collect()))
+            }
             Value::Targets(pairs) | Value::Pairs(pairs) => {
-                self.renumbered.1 = Some(pairs.target().iter().map(|&row| number(row.into()) as u32).collect());
+                self.renumbered.1 =
+                    Some(pairs.target().iter().map(|&row| number(row.into()) as u32).collect());
             }
             _ => {}
         }
@@ -139,9 +156,12 @@ impl<'a, F: Float> Returned<'a, F> {
             Value::Table(table) => {
                 Output::records(table.columns().map(|(name, values)| (name, Numbers::F64(values))))
             }
-            _ => unreachable!("a problem cannot return a graph, a stream or a call's results whole"),
+            _ => {
+                unreachable!("a problem cannot return a graph, a stream or a call's results whole")
+            }
         };
-        if let Some(kept) = self.rows.and_then(|i| i.kept()).filter(|_| self.renumbered.0.is_none()) {
+        if let Some(kept) = self.rows.and_then(|i| i.kept()).filter(|_| self.renumbered.0.is_none())
+        {
             output = output.with_rows(kept);
         }
         if let Some((heading, ids)) = self.rows.and_then(|input| input.set.ids.as_ref()) {

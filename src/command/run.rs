@@ -74,7 +74,8 @@ impl Run {
         report.notes.iter().for_each(|text| note(text));
         progress::phase("writing");
         let inputs = Input::all(program, &inputs.sets, arguments);
-        let solution = Solution { results: Returned::all(program, &inputs, values), report, seconds };
+        let solution =
+            Solution { results: Returned::all(program, &inputs, values), report, seconds };
         self.destinations.write(&solution, watch)
     }
 }

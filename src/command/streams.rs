@@ -36,7 +36,12 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub fn open(path: &str, request: &Request, mut selection: Selection, waited: &Waited) -> Result<Self> {
+    pub fn open(
+        path: &str,
+        request: &Request,
+        mut selection: Selection,
+        waited: &Waited,
+    ) -> Result<Self> {
         let weights = match request.weights {
             Some(file) if Path::new(file).is_file() => Some(read_weights(file)?.into_iter()),
             column => {
@@ -54,7 +59,10 @@ impl Feed {
         matches!(self.first, Some(Table { values: Values::F32(_), .. }))
     }
 
-    pub fn into_stream<F: Float>(mut self, floats: fn(Values) -> Points<'static, F>) -> Stream<'static, F> {
+    pub fn into_stream<F: Float>(
+        mut self,
+        floats: fn(Values) -> Points<'static, F>,
+    ) -> Stream<'static, F> {
         let error = self.error;
         let batch = move |(values, weights): (_, Option<Vec<f64>>)| Batch {
             points: floats(values),
@@ -71,12 +79,18 @@ impl Feed {
         self.waited.0.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
         let unequal = |than| Err(format!("{}: there are {than} weights than rows", self.path));
         let Some(mut table) = table.map_err(|error| error.to_string())? else {
-            return self.weights.take().filter(|rest| rest.len() > 0).map_or(Ok(None), |_| unequal("more"));
+            return self
+                .weights
+                .take()
+                .filter(|rest| rest.len() > 0)
+                .map_or(Ok(None), |_| unequal("more"));
         };
         notes_on(&self.path, &table.notes);
         self.rows += table.rows as u64;
         progress::streamed(self.rows);
-        let Some(rest) = &mut self.weights else { return Ok(Some((table.values, table.numbers.pop()))) };
+        let Some(rest) = &mut self.weights else {
+            return Ok(Some((table.values, table.numbers.pop())));
+        };
         let rows = table.rows + table.skipped.len();
         if rest.len() < rows {
             return unequal("fewer");
@@ -93,6 +107,8 @@ fn read_weights(path: &str) -> Result<Vec<f64>> {
     notes_on(path, &table.notes);
     match table.columns {
         1 => Ok(table.values.into_f64()),
-        columns => Err(Error::plain(format!("{path}: weights are one column, but the file has {columns}"))),
+        columns => {
+            Err(Error::plain(format!("{path}: weights are one column, but the file has {columns}")))
+        }
     }
 }

@@ -24,7 +24,8 @@ pub fn scalar<F: Float>(value: &Value<F>) -> Option<String> {
 
 /// The results that have no file of their own.
 pub fn scalars<F: Float>(solution: &Solution<F>) -> String {
-    let line = |result: &Returned<F>| Some(format!("{} = {}\n", result.name, scalar(&result.value)?));
+    let line =
+        |result: &Returned<F>| Some(format!("{} = {}\n", result.name, scalar(&result.value)?));
     solution.results.iter().filter_map(line).collect()
 }
 
@@ -92,10 +93,12 @@ fn node(id: &NodeId) -> String {
 }
 
 fn neighbors<F: Float>(result: &Returned<F>, pairs: &Pairs<F>, query: usize) -> String {
-    let label = |input: Option<Input<F>>, row: usize| input.map_or(row.to_string(), |i| i.label(row));
+    let label =
+        |input: Option<Input<F>>, row: usize| input.map_or(row.to_string(), |i| i.label(row));
     let (targets, distances) = pairs.of(query);
-    let pairs =
-        targets.iter().zip(distances).map(|(&target, distance)| format!("{} ({distance:?})", label(result.values, target as usize)));
+    let pairs = targets.iter().zip(distances).map(|(&target, distance)| {
+        format!("{} ({distance:?})", label(result.values, target as usize))
+    });
     let pairs = if targets.is_empty() { "none".to_owned() } else { first(pairs).join(", ") };
     format!("{}: {pairs}", label(result.rows, query))
 }

@@ -30,6 +30,7 @@ mod periodic;
 mod plan;
 mod points;
 mod prepared;
+mod progress;
 mod relation;
 mod report;
 mod rigid;
@@ -66,6 +67,7 @@ pub use periodic::Cell;
 pub use plan::{Category, Definition, Landmarks, Plan, Policy, Problem, Shape, pick_landmark_def};
 pub use points::{Points, Stamp};
 pub use prepared::{Neighbor, Prepared};
+pub use progress::Progress;
 pub use relation::{
     AnyRelation, Between, Keep, Relation, Sets, beyond, closest, closest_within, farthest,
     lower_bound, upper_bound, within,

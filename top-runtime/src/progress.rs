@@ -73,6 +73,7 @@ impl Task {
 
 impl Drop for Task {
     fn drop(&mut self) {
-        self.0.inspect(|gauge| [&gauge.done, &gauge.total].iter().for_each(|n| n.store(0, Relaxed)));
+        self.0
+            .inspect(|gauge| [&gauge.done, &gauge.total].iter().for_each(|n| n.store(0, Relaxed)));
     }
 }

@@ -1,6 +1,7 @@
 //! The language's ints, loops and library functions.
 
 use super::{Array, Element};
+use crate::progress::Task;
 use crate::{Error, Float, LoopReport, Points, Relation, Report, Result, Sets, error::require};
 
 /// The int that arithmetic on ints gave, or an error if it overflowed or divided by zero.
@@ -36,6 +37,7 @@ pub fn components<F: Float>(relation: Relation<F, impl Sets<F>>) -> Result<Array
 pub struct Rounds {
     limit: u64,
     ending: LoopReport,
+    task: Task,
 }
 
 impl Rounds {
@@ -45,13 +47,18 @@ impl Rounds {
     /// A loop of at most `limit` rounds.
     pub fn new(limit: i64) -> Result<Self> {
         let limit = size("the number of rounds", limit)? as u64;
-        Ok(Self { limit, ending: LoopReport { iterations: 0, converged: false } })
+        Ok(Self {
+            limit,
+            ending: LoopReport { iterations: 0, converged: false },
+            task: Task::of_loop(limit),
+        })
     }
 
     /// Begins a round, unless the limit is reached.
     pub fn begin(&mut self) -> bool {
         let may_begin = self.ending.iterations < self.limit;
         self.ending.iterations += u64::from(may_begin);
+        self.task.advance(may_begin.into());
         may_begin
     }
 

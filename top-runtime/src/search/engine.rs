@@ -15,6 +15,7 @@ use crate::{
     pairs::Layout,
     periodic::{Images, Shift, UNSHIFTED},
     plan::{Shape, expected_pairs},
+    progress::Task,
     simd::{self, Real},
     space::Rules,
     sums::{Running, Terms},
@@ -143,7 +144,12 @@ impl<F: Real> Engine<F> {
         let planned = self.prepare(request)?;
         let (Planned { plan, shape, state, .. }, mut work) = (&mut *planned, Work::default());
         let mut run = |counting, sink: &super::Sink<F>| {
-            work += search(request.measure, &Ask { plan, shape: *shape, counting }, state, sink)?;
+            let task = Task::of_search(shape.queries);
+            let sink = |batch: &super::Batch<F>| {
+                task.advance(batch.queries.len());
+                sink(batch);
+            };
+            work += search(request.measure, &Ask { plan, shape: *shape, counting }, state, &sink)?;
             Ok(())
         };
         let result = gather(&mut run, shape.budget.saturating_sub(plan.memory))?;
