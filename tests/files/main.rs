@@ -1,5 +1,6 @@
 //! Reading and writing files.
 
+mod graphs;
 mod npy;
 mod output;
 mod text;

@@ -25,7 +25,7 @@ pub(super) struct Prepared {
     labels_exceed: usize,
     /// The cost of the searches so far, which a preparation would have saved.
     pub spent: f64,
-    /// The part of it since the last change. A change voids a hierarchy, but not landmarks.
+    /// The part of it since the last change, which voids a hierarchy, or the last hierarchy.
     pub spent_unchanged: f64,
 }
 
@@ -71,7 +71,10 @@ impl Graph {
         }
         let built = Hierarchy::new(self.links(), allowance).map(Arc::new);
         match &built {
-            Ok(hierarchy) => self.prepared().hierarchy = Some(hierarchy.clone()),
+            Ok(hierarchy) => {
+                let mut prepared = self.prepared();
+                (prepared.hierarchy, prepared.spent_unchanged) = (Some(hierarchy.clone()), 0.0);
+            }
             Err(why) => self.prepared().gave_up = Some((allowance, *why)),
         }
         built

@@ -18,6 +18,7 @@
 mod batches;
 mod binary;
 mod error;
+pub mod graph;
 mod input;
 mod kind;
 mod schema;

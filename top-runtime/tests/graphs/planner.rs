@@ -54,7 +54,7 @@ fn a_budget_steps_down_and_a_forced_plan_fails() {
     let mut steps = 0;
     while let Ok(smaller) = plan_trips(&new_town(), 50_000, options(&plan, Policy::Auto)) {
         assert!(smaller.memory < plan.memory);
-        assert!(why_not(&smaller, plan.definition).contains("over the budget"), "{smaller}");
+        assert!(smaller.rivals.iter().any(|(_, why)| why.contains("over the budget")), "{smaller}");
         (plan, steps) = (smaller, steps + 1);
     }
     assert!(

@@ -48,6 +48,7 @@ struct Builder {
     order: Vec<u32>,
     rounds: Vec<u32>,
     work: u64,
+    peak_bytes: usize,
 }
 
 pub(super) fn contract(links: [Links; 2], allowance: Allowance) -> Result<Hierarchy, GaveUp> {
@@ -61,6 +62,7 @@ pub(super) fn contract(links: [Links; 2], allowance: Allowance) -> Result<Hierar
         order: Vec::with_capacity(nodes),
         rounds: vec![0],
         work: 0,
+        peak_bytes: 0,
     };
     builder.starts.push(0);
     // Degrees alone order the bottom of the hierarchy well enough.
@@ -153,6 +155,7 @@ impl Builder {
         let edges: u64 = nodes.iter().map(|node| u64::from(node.degree)).sum();
         let squares = tried.iter().map(|&at| u64::from(nodes[at as usize].degree).pow(2));
         let (ways, widest) = squares.fold((0, 0), |(sum, most), ways| (sum + ways, ways.max(most)));
+        let degrees: u64 = tried.iter().map(|&at| u64::from(nodes[at as usize].degree)).sum();
         self.work += 2 * edges + 4 * nodes.len() as u64;
         // A node costs about the cube of its degree, and degrees rise as long as the graph is large.
         let degree = edges as f64 / nodes.len() as f64;
@@ -165,12 +168,16 @@ impl Builder {
         }
         let all_nodes = self.order.len() + nodes.len();
         let next = footprint((edges + ways) as usize * 9 / 8 * size_of::<Packed>());
+        let recorded = self.starts[self.order.len()] as usize + degrees as usize;
+        let grown = if recorded > self.edges.len() { 2 * recorded } else { 0 };
         let needs = self.graph.bytes()
             + self.spare.bytes().max(next + size_of_val(&**nodes))
-            + 3 * footprint(size_of_val(&*self.edges))
+            + footprint(size_of_val(&*self.edges))
+            + footprint(grown * size_of::<Packed>())
             + ways as usize * size_of::<Shortcut>()
             + all_nodes * 64
             + rayon::current_num_threads() * (16 * all_nodes + 16 * widest as usize);
+        self.peak_bytes = self.peak_bytes.max(needs);
         if needs > allowance.bytes { Err(GaveUp::Memory { needs }) } else { Ok(()) }
     }
 
@@ -190,7 +197,7 @@ impl Builder {
     }
 
     fn finish(self) -> Hierarchy {
-        let Self { mut edges, starts, order, rounds, .. } = self;
+        let Self { mut edges, starts, order, rounds, peak_bytes, .. } = self;
         let mut ranks = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&node, rank)| ranks[node as usize] = rank);
         let used = starts[order.len()] as usize;
@@ -198,6 +205,6 @@ impl Builder {
             let edge = Edge::unpack(packed);
             *packed = Edge { node: ranks[edge.node as usize], ..edge }.pack();
         });
-        Hierarchy { ranks, order, rounds, starts, edges }
+        Hierarchy { ranks, order, rounds, starts, edges, peak_bytes }
     }
 }

@@ -48,6 +48,8 @@ pub(super) struct Hierarchy {
     starts: Vec<u32>,
     /// Each node's edges to higher ranks.
     edges: Buffer<Packed>,
+    /// The most memory that building it took.
+    pub peak_bytes: usize,
 }
 
 impl Hierarchy {

@@ -92,7 +92,16 @@ impl<'a> Demand<'a> {
         self.plain_bytes() + Landmarks::bytes(nodes, arcs, rayon::current_num_threads())
     }
 
+    /// The most memory that a method takes, while it is built or searched.
     fn bytes(&self, method: &Method) -> usize {
+        let building = match method {
+            Method::Contraction(hierarchy) | Method::Labels(hierarchy, _) => hierarchy.peak_bytes,
+            _ => 0,
+        };
+        self.searching_bytes(method).max(self.plain_bytes() + building)
+    }
+
+    fn searching_bytes(&self, method: &Method) -> usize {
         let with = |hierarchy: &Hierarchy| {
             let buckets =
                 if self.task.paired { 0 } else { cost::bucket_bytes(&self.task, hierarchy) };
@@ -123,7 +132,7 @@ impl<'a> Demand<'a> {
 
     /// Fails with a number of bytes above the budget that they need.
     fn labels(&self, hierarchy: &Arc<Hierarchy>) -> Result<Method, usize> {
-        let others = self.bytes(&Method::Contraction(hierarchy.clone()));
+        let others = self.searching_bytes(&Method::Contraction(hierarchy.clone()));
         let labels = self.task.graph.labels(hierarchy, self.budget.saturating_sub(others));
         labels
             .map(|labels| Method::Labels(hierarchy.clone(), labels))
