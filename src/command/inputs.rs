@@ -6,6 +6,7 @@ use std::sync::Arc;
 use top_lang::Error;
 use top_lang::program::{Distance, Items, Problem, Program, Type};
 use top_runtime::graph::{Graph, Nodes};
+use top_runtime::io::graph::{read_graph, read_nodes};
 use top_runtime::io::{self, Content, Picture, Selection, Table, Values};
 use top_runtime::{Cell, Float, Points, Strings, Transform};
 
@@ -298,24 +299,4 @@ fn narrowest(values: Vec<f64>) -> Result<Values> {
         false => Points::new(values, 1).map(Values::F64),
     };
     column.map_err(Error::plain)
-}
-
-type Read<T> = std::result::Result<(T, Vec<String>), io::Error>;
-
-fn read_graph(path: &str, _: &Selection, _: bool) -> Read<Graph> {
-    Err(io::Error {
-        path: path.into(),
-        line: None,
-        column: None,
-        cause: "not supported yet".into(),
-    })
-}
-
-fn read_nodes(path: &str, _: &Selection, _: Option<&Graph>) -> Read<Nodes> {
-    Err(io::Error {
-        path: path.into(),
-        line: None,
-        column: None,
-        cause: "not supported yet".into(),
-    })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use top_runtime::graph::Graph;
 use top_runtime::io::{self, Selection, graph};
 
-use crate::{npy::npy, select};
+use crate::select;
 
 /// The value and the notes of `bytes` as a file, whose name in an error is `data`.
 fn load<T>(
@@ -14,7 +14,8 @@ fn load<T>(
 ) -> Result<(T, String), String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let (value, notes) = read(file.path()).map_err(|error| io::Error { path: "data".into(), ..error }.to_string())?;
+    let (value, notes) = read(file.path())
+        .map_err(|error| io::Error { path: "data".into(), ..error }.to_string())?;
     Ok((value, notes.join("; ")))
 }
 
@@ -44,13 +45,16 @@ fn assert_refused(cases: &[(&str, &str)]) {
 }
 
 fn floats(shape: &str, values: &[f64]) -> Vec<u8> {
-    npy("<f8", "False", shape, &values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>())
+    let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}\n");
+    let start = [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes()].concat();
+    start.into_iter().chain(values.iter().flat_map(|value| value.to_le_bytes())).collect()
 }
 
 #[test]
 fn dimacs_keeps_parallel_arcs_loops_and_lone_nodes() {
     let text = "c roads\r\np sp 4 3\r\n\r\na 1 2 9\r\nc more\r\na 1 2 2.5\r\na  2\t2 0";
-    let (roads, _) = load(text, |path| graph::read_graph(path, &Selection::default(), false)).unwrap();
+    let (roads, _) =
+        load(text, |path| graph::read_graph(path, &Selection::default(), false)).unwrap();
     assert_eq!((roads.node_count(), &*spelled(&roads)), (4, "1>2:9 1>2:2.5 2>2:0"));
     assert_refused(&[
         ("p sp 2 2\na 1 2 3\n\na 2 1 -1\n", "data, line 4: the weight -1 is negative"),
@@ -85,7 +89,10 @@ fn matrix_market_is_sparse_or_dense() {
 fn edge_lists_have_any_ids_and_layout() {
     assert_arcs(&[
         ("a,b,9\nb,c,2\n", "a>b:9 b>c:2"),
-        ("\u{feff}Roads\r\n\r\nweight;Target;source_id\r\n1,5;New York;007\r\n", "007>New York:1.5"),
+        (
+            "\u{feff}Roads\r\n\r\nweight;Target;source_id\r\n1,5;New York;007\r\n",
+            "007>New York:1.5",
+        ),
         (",u,v,key,length,name\n0,7.0,9000000001,0,2.5,Main St\n", "7>9000000001:2.5"),
         ("# Directed graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n5\t0\n", "0>1:1 1>2:1 5>0:1"),
         ("% asym weighted\n1 2 3\n", "1>2:3"),
@@ -99,8 +106,12 @@ fn edge_lists_have_any_ids_and_layout() {
     let both = "from,to,length,time\na,b,100,7\n";
     assert_eq!(arcs_of(both, &["to", "from", "TIME"]).unwrap().0, "b>a:7");
     assert_eq!(arcs_of(both, &["1", "2"]).unwrap().0, "a>b:1");
-    assert_eq!(arcs_of("from,to,km,road\na,b,3,A1\n", &[]).unwrap().1, "took `km` as the weight, and left out `road`");
-    let (two_way, _) = load("a,b,3\n", |path| graph::read_graph(path, &Selection::default(), true)).unwrap();
+    assert_eq!(
+        arcs_of("from,to,km,road\na,b,3,A1\n", &[]).unwrap().1,
+        "took `km` as the weight, and left out `road`"
+    );
+    let (two_way, _) =
+        load("a,b,3\n", |path| graph::read_graph(path, &Selection::default(), true)).unwrap();
     assert_eq!(spelled(&two_way), "a>b:3 b>a:3");
     assert_refused(&[
         (both, "may be any of `length`, `time`"),
@@ -109,7 +120,10 @@ fn edge_lists_have_any_ids_and_layout() {
         ("a,b,1\nb,c,\nc,d,1\n", "line 2, column 3: the field is empty"),
         ("a,b,1\nb,c,nan\n", "not a finite number"),
         ("a,b,1\n,c,1\n", "line 2, column 1: the node's id is empty"),
-        ("a,b,1\nb,c,1\nWashington, DC,c,1\n", "line 3: the table has 3 columns, but this row has 4"),
+        (
+            "a,b,1\nb,c,1\nWashington, DC,c,1\n",
+            "line 3: the table has 3 columns, but this row has 4",
+        ),
         ("", "the file is empty"),
         ("hello\n", "expected a graph"),
     ]);
@@ -138,7 +152,10 @@ fn arrays_are_edge_lists_or_matrices() {
     let arcs = |shape, values: &[f64]| arcs_of(floats(shape, values), &[]).map(|(arcs, _)| arcs);
     assert_eq!(arcs("(2, 3)", &[5.0, 6.0, 0.5, 6.0, 7.0, 2.0]).unwrap(), "5>6:0.5 6>7:2");
     assert_eq!(arcs("(2, 2)", &[-1.0, 4.0, -1.0, -1.0]).unwrap(), "0>1:4");
-    assert_eq!(arcs("(2, 3)", &[5.0, 6.0, 0.5, 6.0, 7.0, -2.0]).unwrap_err(), "data: row 1: the weight -2 is negative");
+    assert_eq!(
+        arcs("(2, 3)", &[5.0, 6.0, 0.5, 6.0, 7.0, -2.0]).unwrap_err(),
+        "data: row 1: the weight -2 is negative"
+    );
     assert!(arcs("(1, 2)", &[5.5, 6.0]).unwrap_err().contains("5.5 is no node id"));
 }
 
@@ -146,7 +163,8 @@ fn arrays_are_edge_lists_or_matrices() {
 fn nodes_come_from_lines_columns_and_arrays() {
     let roads = Graph::from_arcs([("source", "New York", 1)]).unwrap();
     let nodes = |bytes: &[u8], columns: &[&str]| {
-        let (nodes, _) = load(bytes, |path| graph::read_nodes(path, &select(columns, None), Some(&roads)))?;
+        let (nodes, _) =
+            load(bytes, |path| graph::read_nodes(path, &select(columns, None), Some(&roads)))?;
         Ok::<_, String>(nodes.iter().map(|id| id.to_string()).collect::<Vec<_>>().join("|"))
     };
     for (text, expected) in [

@@ -35,12 +35,21 @@ fn measure(graph: &mut Graph, plan: Definition, trips: usize) -> top_runtime::Re
     let preparation = start.elapsed().as_secs_f64();
 
     let space = path_length(graph).paired();
-    let batch = |threads| Options { threads, ..options }.run(|| closest(&origins, &destinations, &space, 1)?.pairs());
+    let batch = |threads| {
+        Options { threads, ..options }.run(|| closest(&origins, &destinations, &space, 1)?.pairs())
+    };
     let (pairs, report) = batch(None)?;
     pairs?;
-    let singles = || origins.iter().zip(destinations.iter()).filter_map(|(from, to)| router.length(from, to).ok()?).sum::<f64>();
-    let [all, one, single] = [best_of(3, || batch(None)), best_of(3, || batch(Some(1))), best_of(3, singles)]
-        .map(|seconds| seconds * 1e6 / trips as f64);
+    let singles = || {
+        origins
+            .iter()
+            .zip(destinations.iter())
+            .filter_map(|(from, to)| router.length(from, to).ok()?)
+            .sum::<f64>()
+    };
+    let [all, one, single] =
+        [best_of(3, || batch(None)), best_of(3, || batch(Some(1))), best_of(3, singles)]
+            .map(|seconds| seconds * 1e6 / trips as f64);
     let (plan, work) = (&report.relations[0].plan, report.relations[0].work);
     println!(
         "{:14} {:8.1} {:>10} {all:10.3} {one:10.3} {single:10.3} {:9.0}",

@@ -76,11 +76,6 @@ impl Input {
         Ok(Self { head, rest, extension: extension.to_owned() })
     }
 
-    #[allow(dead_code)]
-    pub fn of_bytes(bytes: Vec<u8>) -> Self {
-        Self { head: bytes, rest: Rest::Stream(Box::new(io::empty())), extension: String::new() }
-    }
-
     pub fn head(&self) -> &[u8] {
         &self.head
     }

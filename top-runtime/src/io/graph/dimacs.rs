@@ -25,7 +25,8 @@ pub(super) fn read(text: &str) -> Result<Arcs, Fault> {
         line.word("`p`")?;
         let kind = line.word("the kind of problem")?;
         if kind != "sp" {
-            let cause = format!("the problem is {}, but only `sp`, shortest paths, is read", quoted(kind));
+            let cause =
+                format!("the problem is {}, but only `sp`, shortest paths, is read", quoted(kind));
             return Err(Fault::new(cause));
         }
         let arcs = Arcs::counted(1, line.count("the number of nodes")?).map_err(Fault::new)?;
@@ -34,7 +35,10 @@ pub(super) fn read(text: &str) -> Result<Arcs, Fault> {
     for statement in statements {
         statement.read(|line| {
             if line.word("`a`")? != "a" {
-                return Err(Fault::new(format!("expected `a FROM TO WEIGHT`, but found {}", quoted(line.whole))));
+                return Err(Fault::new(format!(
+                    "expected `a FROM TO WEIGHT`, but found {}",
+                    quoted(line.whole)
+                )));
             }
             let (from, to) = (line.node("the arc's tail")?, line.node("the arc's head")?);
             arcs.push(from, to, line.weight()?).map_err(Fault::new)

@@ -42,7 +42,9 @@ impl<'a> Line<'a> {
 
     pub fn count(&mut self, what: &str) -> Result<u64, Fault> {
         let word = self.word(what)?;
-        word.parse().map_err(|_| Fault::new(format!("{what} is {}, which is no whole number", quoted(word))))
+        word.parse().map_err(|_| {
+            Fault::new(format!("{what} is {}, which is no whole number", quoted(word)))
+        })
     }
 
     pub fn node(&mut self, what: &str) -> Result<NodeId, Fault> {
@@ -64,6 +66,8 @@ impl<'a> Line<'a> {
 pub(super) fn check_count(found: u64, stated: u64, what: &str) -> Result<(), Fault> {
     match found == stated {
         true => Ok(()),
-        false => Err(Fault::new(format!("the file says that it has {stated} {what}, but it has {found}"))),
+        false => Err(Fault::new(format!(
+            "the file says that it has {stated} {what}, but it has {found}"
+        ))),
     }
 }

@@ -10,7 +10,9 @@ use crate::graph::Arcs;
 const BANNER: &[u8] = b"%%MatrixMarket";
 
 pub(super) fn is_market(head: &[u8]) -> bool {
-    head.trim_ascii_start().get(..BANNER.len()).is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
+    head.trim_ascii_start()
+        .get(..BANNER.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(BANNER))
 }
 
 pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Arcs, Fault> {
@@ -21,7 +23,11 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Arcs, Fault> {
         let mut choice = |what: &str, known: &[&str]| {
             let word = line.word(what)?;
             known.iter().position(|known| known.eq_ignore_ascii_case(word)).ok_or_else(|| {
-                Fault::new(format!("{what} is {}, but a graph's is {}", quoted(word), known.join(" or ")))
+                Fault::new(format!(
+                    "{what} is {}, but a graph's is {}",
+                    quoted(word),
+                    known.join(" or ")
+                ))
             })
         };
         choice("the object", &["matrix"])?;
@@ -34,9 +40,12 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Arcs, Fault> {
     let mut lines = lines.filter(|line| !line.whole.starts_with('%'));
     let sizes = lines.next().ok_or_else(|| Fault::new("the file ends before the matrix's size"))?;
     let (arcs, stated) = sizes.read(|line| {
-        let (rows, columns) = (line.count("the number of rows")?, line.count("the number of columns")?);
+        let (rows, columns) =
+            (line.count("the number of rows")?, line.count("the number of columns")?);
         if rows != columns {
-            return Err(Fault::new(format!("a graph's matrix is square, but this is {rows} by {columns}")));
+            return Err(Fault::new(format!(
+                "a graph's matrix is square, but this is {rows} by {columns}"
+            )));
         }
         let arcs = Arcs::counted(1, rows).map_err(Fault::new)?;
         let all = if is_symmetric { rows * (rows + 1) / 2 } else { rows * rows };
@@ -45,7 +54,8 @@ pub(super) fn read(text: &str, notes: &mut Vec<String>) -> Result<Arcs, Fault> {
 
     let (nodes, mut costs, mut found) = (arcs.ids.len() as u64, Costs::new(arcs), 0);
     // A dense matrix goes down its columns, from the diagonal if it is symmetric.
-    let rows = |column: u64| (if is_symmetric { column } else { 1 }..=nodes).map(move |row| (row, column));
+    let rows =
+        |column: u64| (if is_symmetric { column } else { 1 }..=nodes).map(move |row| (row, column));
     let mut places = (1..=nodes).flat_map(rows);
     for line in lines {
         found += 1;

@@ -27,13 +27,19 @@ impl Costs {
 
     pub fn push(&mut self, from: NodeId, to: NodeId, cost: f64) -> Result<(), Fault> {
         self.zeros += usize::from(cost == 0.0 && from != to);
-        if Graph::is_arc(cost) { self.arcs.push(from, to, cost).map_err(Fault::new) } else { Ok(()) }
+        if Graph::is_arc(cost) {
+            self.arcs.push(from, to, cost).map_err(Fault::new)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn finish(self, notes: &mut Vec<String>) -> Arcs {
         if self.zeros > 0 {
             let zeros = self.zeros;
-            notes.push(format!("took the {zeros} zeros off the diagonal as arcs of weight 0; for no arc, write -1"));
+            notes.push(format!(
+                "took the {zeros} zeros off the diagonal as arcs of weight 0; for no arc, write -1"
+            ));
         }
         self.arcs
     }
@@ -46,7 +52,9 @@ pub(super) fn is_matrix(side: usize, entry: impl Fn(usize, usize) -> f64) -> Res
     }
     let entries = || (0..side).flat_map(|row| (0..side).map(move |column| (row, column)));
     let is_id = |value: f64| value >= 0.0 && value.fract() == 0.0;
-    let may_be_edges = entries().all(|(row, column)| is_id(entry(row, column)) || (column == 2 && entry(row, column) >= 0.0));
+    let may_be_edges = entries().all(|(row, column)| {
+        is_id(entry(row, column)) || (column == 2 && entry(row, column) >= 0.0)
+    });
     match (0..side).all(|at| entry(at, at) <= 0.0) {
         true if may_be_edges && side > 1 => Err(Fault::new(
             "this may be an edge list or a cost matrix; give an edge list the header `from,to,weight`, \
@@ -64,8 +72,14 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs
     let beside = first.width() >= 3
         && !is_number(first.cell(0))
         && below.len() >= 2
-        && below.iter().zip(1..).all(|(row, column)| row.text(0) == first.text(column) && all_costs(row, 1));
-    let above = beside || (first.width() > 3 && !first.cells().any(is_number) && named_ends(first.cells()).is_none());
+        && below
+            .iter()
+            .zip(1..)
+            .all(|(row, column)| row.text(0) == first.text(column) && all_costs(row, 1));
+    let above = beside
+        || (first.width() > 3
+            && !first.cells().any(is_number)
+            && named_ends(first.cells()).is_none());
     if !beside && !below.iter().all(|row| all_costs(row, 0)) || !above && !all_costs(first, 0) {
         return Ok(None);
     }
@@ -73,7 +87,8 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs
     if above {
         sheet.take_header();
     }
-    let width = if above { sheet.width() } else { sheet.head.iter().map(Row::width).fold(0, usize::max) };
+    let width =
+        if above { sheet.width() } else { sheet.head.iter().map(Row::width).fold(0, usize::max) };
     let (side, mut rows) = (width - skipped, sheet.head.len());
     if rows < side {
         rows = 0;
@@ -82,16 +97,22 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs
             Ok(())
         })?;
     }
-    let entry = |row: usize, column: usize| Decimal::Point.parse(sheet.head[row].cell(column)).unwrap_or(-1.0);
+    let entry = |row: usize, column: usize| {
+        Decimal::Point.parse(sheet.head[row].cell(column)).unwrap_or(-1.0)
+    };
     if beside && rows != side {
         return Err(Fault::new(format!("the matrix has {side} columns of costs, but {rows} rows")));
     } else if rows != side || !(above || is_matrix(side, entry)?) {
         return Ok(None);
     }
 
-    let mut arcs = if above { Arcs::default() } else { Arcs::counted(0, side as u64).map_err(Fault::new)? };
+    let mut arcs =
+        if above { Arcs::default() } else { Arcs::counted(0, side as u64).map_err(Fault::new)? };
     let name = |node: usize| if above { id(first, node + skipped) } else { Ok(node.into()) };
-    let ids = (0..side).map(name).collect::<Result<Vec<_>, _>>().map_err(|fault| fault.on_line(sheet.line(first)))?;
+    let ids = (0..side)
+        .map(name)
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|fault| fault.on_line(sheet.line(first)))?;
     for (id, node) in ids.iter().zip(0..) {
         if arcs.ids.admit(id.clone()) != Ok(node) {
             let cause = format!("two columns are named {}", quoted(&id.to_string()));
@@ -102,14 +123,22 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs
     let (decimal, mut costs, mut from) = (sheet.decimal(&columns)?, Costs::new(arcs), ids.iter());
     sheet.each(|row| {
         check_width(row, width)?;
-        let from = from.next().ok_or_else(|| Fault::new(format!("the matrix has {side} columns of costs, but more rows")))?;
+        let from = from.next().ok_or_else(|| {
+            Fault::new(format!("the matrix has {side} columns of costs, but more rows"))
+        })?;
         if row.len() < width || (beside && id(row, 0)? != *from) {
-            return Err(Fault::new(format!("expected the {side} costs from node {}", quoted(&from.to_string()))));
+            return Err(Fault::new(format!(
+                "expected the {side} costs from node {}",
+                quoted(&from.to_string())
+            )));
         }
         for (to, &column) in ids.iter().zip(&columns) {
             let cell = row.cell(column);
-            if !is_missing(cell) && !["inf", "infinity"].iter().any(|none| cell.eq_ignore_ascii_case(none)) {
-                let pushed = decimal.read(cell).and_then(|cost| costs.push(from.clone(), to.clone(), cost));
+            if !is_missing(cell)
+                && !["inf", "infinity"].iter().any(|none| cell.eq_ignore_ascii_case(none))
+            {
+                let pushed =
+                    decimal.read(cell).and_then(|cost| costs.push(from.clone(), to.clone(), cost));
                 pushed.map_err(|fault| fault.in_column(column))?;
             }
         }

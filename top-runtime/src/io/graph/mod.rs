@@ -12,6 +12,7 @@
 //! ```
 
 mod arrays;
+mod cells;
 mod dimacs;
 mod edges;
 mod lines;
@@ -35,7 +36,11 @@ use sheet::Sheet;
 ///
 /// [`Selection::columns`] may name an edge list's columns: from, to and, if there is one, the
 /// weight. With `two_way`, every arc also runs backward. The notes are for the user to see.
-pub fn read_graph(path: impl AsRef<Path>, selection: &Selection, two_way: bool) -> Result<(Graph, Vec<String>), Error> {
+pub fn read_graph(
+    path: impl AsRef<Path>,
+    selection: &Selection,
+    two_way: bool,
+) -> Result<(Graph, Vec<String>), Error> {
     open(path.as_ref(), |input, notes| {
         let mut arcs = read_arcs(input, selection, notes)?;
         if two_way {
@@ -49,13 +54,19 @@ pub fn read_graph(path: impl AsRef<Path>, selection: &Selection, two_way: bool) 
 ///
 /// [`Selection::columns`] may name the column. The `graph` only helps to tell a header from an id;
 /// ids are looked up when they are searched for.
-pub fn read_nodes(path: impl AsRef<Path>, selection: &Selection, graph: Option<&Graph>) -> Result<(Nodes, Vec<String>), Error> {
+pub fn read_nodes(
+    path: impl AsRef<Path>,
+    selection: &Selection,
+    graph: Option<&Graph>,
+) -> Result<(Nodes, Vec<String>), Error> {
     open(path.as_ref(), |input, notes| {
         if selection.columns.len() > 1 {
             return Err(Fault::new("nodes come from one column, but several are named"));
         }
         match Kind::of(&input)? {
-            Kind::Text | Kind::Xyz => with_text(input, |text| nodes::read(text, selection, graph, notes)),
+            Kind::Text | Kind::Xyz => {
+                with_text(input, |text| nodes::read(text, selection, graph, notes))
+            }
             _ => arrays::nodes(input, selection),
         }
     })
@@ -63,7 +74,9 @@ pub fn read_nodes(path: impl AsRef<Path>, selection: &Selection, graph: Option<&
 
 fn read_arcs(input: Input, selection: &Selection, notes: &mut Vec<String>) -> Result<Arcs, Fault> {
     if ![0, 2, 3].contains(&selection.columns.len()) {
-        return Err(Fault::new("name two or three columns: from, to and, if there is one, the weight"));
+        return Err(Fault::new(
+            "name two or three columns: from, to and, if there is one, the weight",
+        ));
     }
     if !market::is_market(input.head()) && !matches!(Kind::of(&input)?, Kind::Text | Kind::Xyz) {
         return arrays::arcs(input, selection, notes);
@@ -82,7 +95,10 @@ fn read_arcs(input: Input, selection: &Selection, notes: &mut Vec<String>) -> Re
     })
 }
 
-fn open<T>(path: &Path, read: impl FnOnce(Input, &mut Vec<String>) -> Result<T, Fault>) -> Result<(T, Vec<String>), Error> {
+fn open<T>(
+    path: &Path,
+    read: impl FnOnce(Input, &mut Vec<String>) -> Result<T, Fault>,
+) -> Result<(T, Vec<String>), Error> {
     let mut notes = Vec::new();
     let value = Input::open(path).and_then(|input| read(input, &mut notes));
     value.map(|value| (value, notes)).map_err(|fault| fault.of(label(path)))

@@ -20,18 +20,30 @@ const NAMES: [&[&str]; 2] = [
 fn sureness(name: &str) -> Option<usize> {
     let plain = plain(name);
     let bare = plain.trim_end_matches('s').trim_end_matches("id");
-    NAMES.iter().position(|names| !plain.is_empty() && (names.contains(&bare) || bare.ends_with("node")))
+    NAMES
+        .iter()
+        .position(|names| !plain.is_empty() && (names.contains(&bare) || bare.ends_with("node")))
 }
 
-fn find_header(sheet: &mut Sheet, selection: &Selection, graph: Option<&Graph>, notes: &mut Vec<String>) {
+fn find_header(
+    sheet: &mut Sheet,
+    selection: &Selection,
+    graph: Option<&Graph>,
+    notes: &mut Vec<String>,
+) {
     if let Some(titles) = sheet.named_by(selection) {
         sheet.skip(titles, notes);
         return sheet.take_header();
     }
-    let is_node = |row: &Row, column| graph.is_some_and(|graph| id(row, column).is_ok_and(|id| graph.contains(id)));
-    let may_be_data = |row: &Row| (0..row.width()).any(|column| is_number(row.cell(column)) || is_node(row, column));
+    let is_node = |row: &Row, column| {
+        graph.is_some_and(|graph| id(row, column).is_ok_and(|id| graph.contains(id)))
+    };
+    let may_be_data = |row: &Row| {
+        (0..row.width()).any(|column| is_number(row.cell(column)) || is_node(row, column))
+    };
     let above = sheet.head.iter().take_while(|row| !may_be_data(row)).take(8);
-    if let Some(titles) = { above }.position(|row| row.cells().any(|name| sureness(name).is_some())) {
+    if let Some(titles) = { above }.position(|row| row.cells().any(|name| sureness(name).is_some()))
+    {
         sheet.skip(titles, notes);
         return sheet.take_header();
     }
@@ -47,21 +59,30 @@ fn find_header(sheet: &mut Sheet, selection: &Selection, graph: Option<&Graph>, 
 
 fn choose(sheet: &Sheet, notes: &mut Vec<String>) -> Result<usize, Fault> {
     // A table's own index has no name.
-    let (own, width) = (usize::from(sheet.names.first().is_some_and(String::is_empty)), sheet.width());
+    let (own, width) =
+        (usize::from(sheet.names.first().is_some_and(String::is_empty)), sheet.width());
     let ranks: Vec<_> = sheet.names.iter().map(|name| sureness(name)).collect();
     let surest = ranks.iter().flatten().min();
-    let named: Vec<usize> = (0..ranks.len()).filter(|&at| surest.is_some() && ranks[at].as_ref() == surest).collect();
+    let named: Vec<usize> =
+        (0..ranks.len()).filter(|&at| surest.is_some() && ranks[at].as_ref() == surest).collect();
     match named[..] {
         _ if width == own + 1 => Ok(own),
         [column] => {
             notes.push(format!("took the nodes from column {}", column + 1));
             Ok(column)
         }
-        _ => Err(Fault::new(format!("the table has {width} columns; choose that of the nodes with `--columns`"))),
+        _ => Err(Fault::new(format!(
+            "the table has {width} columns; choose that of the nodes with `--columns`"
+        ))),
     }
 }
 
-pub(super) fn read(text: &str, selection: &Selection, graph: Option<&Graph>, notes: &mut Vec<String>) -> Result<Nodes, Fault> {
+pub(super) fn read(
+    text: &str,
+    selection: &Selection,
+    graph: Option<&Graph>,
+    notes: &mut Vec<String>,
+) -> Result<Nodes, Fault> {
     let mut sheet = Sheet::of_list(text, !selection.columns.is_empty())?;
     find_header(&mut sheet, selection, graph, notes);
     let (width, mut ids) = (sheet.width(), Vec::new());

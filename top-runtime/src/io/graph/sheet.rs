@@ -4,12 +4,11 @@ use super::super::{
     Selection,
     error::Fault,
     text::{
-        layout::{commonest, names, skipped_lines},
         number::{Decimal, is_number},
-        parser::{check_utf8, decimal},
         rows::{self, Row, Rows},
     },
 };
+use super::cells::{check_utf8, commonest, decimal, names, skipped_lines};
 use crate::graph::NodeId;
 
 /// The rows that decide the layout.
@@ -32,7 +31,10 @@ pub(super) struct Sheet<'a> {
 
 fn is_remark(row: &Row) -> bool {
     let first = row.cell(0);
-    row.is_comment() || first == "%" || first.starts_with("% ") || (first.starts_with(['#', '%']) && row.width() == 1 && first.contains(' '))
+    row.is_comment()
+        || first == "%"
+        || first.starts_with("% ")
+        || (first.starts_with(['#', '%']) && row.width() == 1 && first.contains(' '))
 }
 
 /// Letters and digits alone, in lower case.
@@ -48,7 +50,8 @@ pub(super) fn id(row: &Row, column: usize) -> Result<NodeId, Fault> {
     }
     let id = NodeId::from(text);
     let NodeId::Name(_) = id else { return Ok(id) };
-    let is_float = text.trim_end_matches('0').ends_with('.') || (text.len() > 20 && text.contains("e+"));
+    let is_float =
+        text.trim_end_matches('0').ends_with('.') || (text.len() > 20 && text.contains("e+"));
     let number = text.parse().ok().filter(|_| is_float).and_then(super::arrays::integer);
     Ok(number.map_or(id, NodeId::Number))
 }
@@ -62,10 +65,15 @@ impl<'a> Sheet<'a> {
     /// A table, if any delimiter makes it one.
     pub fn of_table(text: &'a str) -> Result<Self, Fault> {
         // Remarks may be long, and would hide the rows from the choice of a delimiter.
-        let remarks = text.split_inclusive('\n').take_while(|line| line.starts_with("# ") || line.starts_with('%'));
+        let remarks = text
+            .split_inclusive('\n')
+            .take_while(|line| line.starts_with("# ") || line.starts_with('%'));
         let likeliest = rows::sample(&text[remarks.map(str::len).sum()..]).0;
-        let sheets = [likeliest, b',', b'\t', b';', b'|', b' '].into_iter().map(|delimiter| Self::new(text, delimiter));
-        let sheet = { sheets }.find(|sheet| sheet.width() > 1).unwrap_or_else(|| Self::new(text, b','));
+        let sheets = [likeliest, b',', b'\t', b';', b'|', b' ']
+            .into_iter()
+            .map(|delimiter| Self::new(text, delimiter));
+        let sheet =
+            { sheets }.find(|sheet| sheet.width() > 1).unwrap_or_else(|| Self::new(text, b','));
         if sheet.head.is_empty() { Err(Fault::new("the file is empty")) } else { Ok(sheet) }
     }
 
@@ -73,7 +81,11 @@ impl<'a> Sheet<'a> {
     pub fn of_list(text: &'a str, is_table: bool) -> Result<Self, Fault> {
         let sheet = Self::of_table(text)?;
         let has_names = sheet.head.iter().any(|row| !row.cells().all(is_number));
-        Ok(if sheet.delimiter == b' ' && has_names && !is_table { Self::new(text, NO_DELIMITER) } else { sheet })
+        Ok(if sheet.delimiter == b' ' && has_names && !is_table {
+            Self::new(text, NO_DELIMITER)
+        } else {
+            sheet
+        })
     }
 
     /// The number of columns: the header's, or that of most rows.
@@ -104,9 +116,14 @@ impl<'a> Sheet<'a> {
 
     /// The first row that has all the columns that `selection` asks for by name.
     pub fn named_by(&self, selection: &Selection) -> Option<usize> {
-        let names: Vec<&str> = selection.wanted().filter(|name| name.parse::<usize>().is_err()).collect();
-        let has = |row: &Row, name: &str| row.cells().any(|cell| cell.to_lowercase() == name.to_lowercase());
-        self.head.iter().position(|row| !names.is_empty() && names.iter().all(|name| has(row, name)))
+        let names: Vec<&str> =
+            selection.wanted().filter(|name| name.parse::<usize>().is_err()).collect();
+        let has = |row: &Row, name: &str| {
+            row.cells().any(|cell| cell.to_lowercase() == name.to_lowercase())
+        };
+        self.head
+            .iter()
+            .position(|row| !names.is_empty() && names.iter().all(|name| has(row, name)))
     }
 
     pub fn line(&self, row: &Row) -> u64 {
@@ -138,7 +155,9 @@ impl<'a> Sheet<'a> {
 /// A row with more cells than its table has shifted them, as a comma in a name does.
 pub(super) fn check_width(row: &Row, width: usize) -> Result<(), Fault> {
     match row.width() {
-        found if found > width => Err(Fault::new(format!("the table has {width} columns, but this row has {found}"))),
+        found if found > width => {
+            Err(Fault::new(format!("the table has {width} columns, but this row has {found}")))
+        }
         _ => Ok(()),
     }
 }
