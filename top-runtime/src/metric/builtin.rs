@@ -3,12 +3,7 @@
 #![allow(non_upper_case_globals, reason = "a distance reads like a type")]
 
 use super::{
-    Norms,
-    bits::Bits,
-    euclid::Euclid,
-    mapped::{self, Map},
-    normed::Normed,
-    sets::PointSets,
+    Norms, bits::Bits, euclid::Euclid, images::Map, mapped, normed::Normed, sets::PointSets,
 };
 use crate::{
     Cell, Distance, Error, Float, Points, Result, Space, error::require, search::Measure,

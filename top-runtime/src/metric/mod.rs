@@ -6,6 +6,7 @@ mod counterexample;
 mod custom;
 mod edits;
 mod euclid;
+mod images;
 mod mapped;
 mod myers;
 mod normed;

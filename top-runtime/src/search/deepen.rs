@@ -20,13 +20,26 @@ pub fn search_among<F: Real>(
     counting: bool,
     sink: &Sink<F>,
 ) -> Result<Work> {
-    search_once(&*measure.select(queries, targets)?, like, like.keep, counting, &|batch| {
+    let sink = renumbering([queries, targets], sink);
+    search_once(&*measure.select(queries, targets)?, like, like.keep, counting, &sink)
+}
+
+/// Turns places among some queries and targets into their rows.
+pub fn renumbering<F: Real>([queries, targets]: [&[u32]; 2], sink: &Sink<F>) -> impl Fn(&Batch<F>) {
+    move |batch| {
         sink(&Batch {
             queries: batch.queries.iter().map(|&[at, n]| [queries[at as usize], n]).collect(),
             targets: batch.targets.iter().map(|&at| targets[at as usize]).collect(),
             distances: batch.distances.clone(),
         });
-    })
+    }
+}
+
+/// The next round's search among so many targets. Its rows are renumbered, so it cannot be `distinct`.
+pub fn deeper(like: &Shape, targets: usize) -> Shape {
+    let k = like.keep.k().unwrap_or(usize::MAX).saturating_mul(GROWTH);
+    let keep = like.keep.with_k(if k > targets / GROWTH { targets } else { k });
+    Shape { keep, distinct: false, ..*like }
 }
 
 /// Runs `search`, which asks for `k` of `targets` targets, and returns the queries left open.
@@ -54,13 +67,10 @@ pub fn deepen<F: Real>(
     like: &Shape,
     settle: &Settle<F>,
 ) -> Result<Work> {
-    let (mut like, mut work) = (Shape { distinct: false, ..*like }, Work::default());
+    let (mut like, mut work) = (*like, Work::default());
     while !open.is_empty() {
-        let mut k = like.keep.k().unwrap_or(usize::MAX).saturating_mul(GROWTH);
-        if k > targets.len() / GROWTH {
-            k = targets.len();
-        }
-        like.keep = like.keep.with_k(k);
+        like = deeper(&like, targets.len());
+        let k = like.keep.k().unwrap_or(usize::MAX);
         let search = |sink: &Sink<F>| search_among(measure, [&open, targets], &like, false, sink);
         let (left, more) = round(k, targets.len(), settle, search)?;
         (open, work) = (left, work + more);
