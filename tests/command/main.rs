@@ -1,7 +1,9 @@
 //! The `topc` command, run as a user runs it.
 
 mod bad_input;
+mod items;
 mod results;
+mod signals;
 
 use std::fs;
 use std::io::Write;

@@ -1,5 +1,7 @@
 //! Reading and writing files.
 
+mod blocks;
+mod columns;
 mod graphs;
 mod npy;
 mod output;
@@ -8,10 +10,14 @@ mod text;
 use top_runtime::Points;
 use top_runtime::io::{self, Selection, Table, Values};
 
-/// Reads `bytes` as a file, whose name in an error is `data`.
 fn read_selected(bytes: impl AsRef<[u8]>, selection: &Selection) -> Result<Table, String> {
+    read_named("data", bytes, selection)
+}
+
+/// Reads `bytes` as a file of this name, whose name in an error is `data`.
+fn read_named(name: &str, bytes: impl AsRef<[u8]>, selection: &Selection) -> Result<Table, String> {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("data");
+    let path = folder.path().join(name);
     std::fs::write(&path, bytes).unwrap();
     io::read(&path, selection).map_err(|error| {
         assert_eq!(error.path, path);

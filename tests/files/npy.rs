@@ -1,6 +1,8 @@
-use crate::{assert_refused, narrow, read, read_selected, select, wide};
+use top_runtime::io::Selection;
 
-fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+use crate::{assert_refused, narrow, read, read_named, read_selected, select, wide};
+
+pub fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
     [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data]
         .concat()
@@ -67,4 +69,51 @@ fn a_header_is_not_trusted() {
     assert_refused(pair("<c8", &[0; 16]), "type is `<c8`");
     assert_refused(pair("|O", &[0; 16]), "type is `|O`");
     assert_refused(npy("[('a', [('b', '<i4')])]", "False", "(1,)", &[0; 4]), "nested records");
+}
+
+#[test]
+fn further_axes_are_flattened_in_either_order() {
+    let c = npy("'|u1'", "False", "(2, 2, 3)", &Vec::from_iter(0..12));
+    let fortran = npy("'|u1'", "True", "(2, 2, 3)", &[0, 6, 3, 9, 1, 7, 4, 10, 2, 8, 5, 11]);
+    for table in [c, fortran].map(|file| read(file).unwrap()) {
+        assert_eq!(table.values, narrow(&Vec::from_iter((0..12u8).map(f32::from)), 6));
+        assert!(table.notes[0].contains("as 2 rows of 6 values"));
+    }
+}
+
+#[test]
+fn records_are_named_columns() {
+    let descr = "[('x', '<i2'), ('tag', '|S2'), ('y', '|u1')]";
+    let file = npy(descr, "False", "(2,)", b"\xff\xffa\0\x05\x02\0bc\x06");
+    let table = read_selected(file, &select(&[], Some("tag"))).unwrap();
+    assert_eq!(table.values, narrow(&[-1.0, 5.0, 2.0, 6.0], 2));
+    assert_eq!(table.ids.unwrap(), ["a", "bc"]);
+}
+
+#[test]
+fn an_array_of_many_pages_keeps_its_order_and_can_skip_rows() {
+    let mut values = Vec::from_iter((0..1_200_000).map(|at| at as f32));
+    values[900_001] = f32::NAN;
+    let data: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    let skipping = Selection { skip_bad_rows: true, ..Selection::default() };
+    let table = read_selected(npy("'<f4'", "False", "(400000, 3)", &data), &skipping).unwrap();
+    values.drain(900_000..900_003);
+    assert!(table.skipped == [300_000] && table.values == narrow(&values, 3));
+}
+
+#[test]
+fn vectors_follow_their_lengths() {
+    let read =
+        |name, bytes: &[u8]| read_named(name, bytes, &Selection::default()).map(|t| t.values);
+    assert_eq!(
+        read("a.bvecs", b"\x02\0\0\0\x07\xff\x02\0\0\0\x01\x02"),
+        Ok(narrow(&[7.0, 255.0, 1.0, 2.0], 2))
+    );
+    assert_eq!(
+        read("a.ivecs", &[1, -5, 1, 6].map(i32::to_le_bytes).concat()),
+        Ok(wide(&[-5.0, 6.0], 1))
+    );
+    let ragged = [1, 0, 3, 0, 0, 0].map(i32::to_le_bytes).concat();
+    assert!(read("a.fvecs", &ragged).unwrap_err().contains("vector 1 has another length"));
+    assert!(read("a.fvecs", &[255; 8]).unwrap_err().contains("claims 4294967295 values"));
 }

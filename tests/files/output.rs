@@ -114,3 +114,48 @@ fn a_link_is_written_through() {
     assert!(link.is_symlink());
     assert_eq!(fs::read_to_string(real).unwrap(), "out\n1\n");
 }
+
+#[test]
+fn texts_stay_text_in_any_spreadsheet() {
+    let texts = ["007", "-5", "=1+1", " @a", "a;=b", "c,\"d\"", ""];
+    let expected = "out\n007\n-5\n'=1+1\n' @a\n\"a;'=b\"\n\"c,\"\"d\"\"\"\n\"\"\n";
+    assert_eq!(csv(&Output::texts(texts)), expected);
+
+    let folder = tempfile::tempdir().unwrap();
+    save(folder.path(), Format::Npy, &Output::texts(["Müller", ""]));
+    let as_text = Selection { content: io::Content::Text, ..Selection::default() };
+    assert_eq!(io::read(folder.path().join("out.npy"), &as_text).unwrap().texts, [["Müller", ""]]);
+}
+
+#[test]
+fn ids_and_row_numbers_come_first() {
+    let ids = ["a", "b", "c"].map(String::from);
+    let labels = Output::column(&[2u32, 0][..]).with_rows(&[0, 2]);
+    assert_eq!(csv(&labels), "row,out\n0,2\n2,0\n");
+    assert_eq!(
+        csv(&labels.with_row_ids("shop", &ids).with_value_ids(&ids)),
+        "shop,out\na,c\nc,a\n"
+    );
+    let paths = Output::paths(&[0, 2, 3], Output::texts(["s", "t", "u"]));
+    assert_eq!(csv(&paths), "pair,step,node\n0,0,s\n0,1,t\n1,0,u\n");
+}
+
+#[test]
+fn a_long_relation_is_written_in_order() {
+    let counts = (0..3000).map(|query| if query == 7 { 40_000 } else { query % 40 });
+    let offsets: Vec<usize> = [0]
+        .into_iter()
+        .chain(counts)
+        .scan(0, |end, n| {
+            *end += n;
+            Some(*end)
+        })
+        .collect();
+    let target = Vec::from_iter(0..offsets[3000] as u32);
+    let mut expected = "query,target,distance\n".to_owned();
+    for (query, span) in offsets.windows(2).enumerate() {
+        expected.extend((span[0] == span[1]).then(|| format!("{query},,\n")));
+        expected.extend((span[0]..span[1]).map(|pair| format!("{query},{pair},{pair}\n")));
+    }
+    assert!(csv(&Output::relation(&offsets, &target, &target[..])) == expected);
+}
