@@ -7,12 +7,15 @@ use std::f64::consts::SQRT_2;
 
 use super::{
     block::{Block, Rows},
-    family::Norm,
+    family::{Family, Norm},
 };
 use crate::{buffer::Buffer, simd::dispatch};
 
 /// The most dimensions of a grid.
-pub const MAX_DIM: usize = 3;
+const MAX_DIM: usize = 3;
+
+/// A degree of latitude in kilometers, rounded up.
+const DEGREE: f64 = 111.1951;
 
 /// Points whose cells are found before any is looked up, so that the look-ups overlap.
 const RUN: usize = 256;
@@ -32,18 +35,32 @@ pub enum Widths<'a> {
 /// How movement is measured, and where it may end.
 #[derive(Clone, Copy)]
 pub struct Grid {
-    pub norm: Norm,
+    norm: Norm,
+    /// Whether points are latitudes and longitudes, and moves are kilometers.
+    globe: bool,
     /// Whether means are rounded to `f32`.
-    pub narrow: bool,
+    narrow: bool,
 }
 
 impl Grid {
+    /// The grid for a distance, if it has one.
+    pub fn new(family: Family, dim: usize, narrow: bool) -> Option<Self> {
+        let globe = family == Family::Haversine && dim == 2;
+        let norm = family.norm().filter(|_| dim <= MAX_DIM).or(globe.then_some(Norm::L2))?;
+        Some(Self { norm, globe, narrow })
+    }
+
+    fn unit(self) -> f64 {
+        if self.globe { DEGREE } else { 1.0 }
+    }
+
     /// The mean move in a full cell of width 1.
     pub fn mean_move(self, dim: usize) -> f64 {
-        match self.norm {
-            Norm::L1 => dim as f64 / 4.0,
-            Norm::L2 => [0.25, 0.383, 0.481][dim - 1],
-        }
+        self.unit()
+            * match self.norm {
+                Norm::L1 => dim as f64 / 4.0,
+                Norm::L2 => [0.25, 0.383, 0.481][dim - 1],
+            }
     }
 
     /// The factor on widths that halves the number of cells.
@@ -99,13 +116,27 @@ impl Grid {
                 let mean = &means[cell as usize];
                 *step = std::array::from_fn(|axis| point[axis] - mean[axis]);
             }
+            if self.globe {
+                dispatch!(_simd => for (step, point) in keys.iter_mut().zip(points) {
+                    step[D - 1] *= parallel(point[0], step[0]);
+                });
+            }
             let weights = rows.part(run * RUN, RUN).weights.unwrap_or(&[1.0; RUN][..points.len()]);
             dispatch!(_simd => for ((lane, step), weight) in lanes.iter_mut().zip(&keys).zip(weights) {
                 *lane += weight * self.norm.at_least(step);
             });
         }
-        Some(block.moved(lanes.iter().sum(), rows))
+        Some(block.moved(self.unit() * lanes.iter().sum::<f64>(), rows))
     }
+}
+
+/// At least the length of a degree of longitude, in degrees of latitude, anywhere within `step` of
+/// `latitude`. An arc is no longer than the straight path on the map, measured with that.
+#[inline(always)]
+fn parallel(latitude: f64, step: f64) -> f64 {
+    let square = (latitude.abs() - step.abs()).max(0.0).to_radians().powi(2);
+    // The cosine's series, cut after a positive term.
+    1.0 - square * (1.0 / 2.0 - square * (1.0 / 24.0 - square * (1.0 / 720.0 - square / 40320.0)))
 }
 
 /// The middle of a cell names both its place and its side. Where a cell is too small to have one,

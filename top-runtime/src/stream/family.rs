@@ -1,6 +1,6 @@
 //! What is known of a distance beyond its values.
 
-use crate::{Distance, Manhattan, Norms, Points, Space, search::Description};
+use crate::{Distance, Float, Manhattan, Norms, Points, Space, search::Description};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -38,6 +38,15 @@ impl Family {
 
     pub fn norm(self) -> Option<Norm> {
         if let Self::Norm(norm) = self { Some(norm) } else { None }
+    }
+
+    /// Whether finite `points` plainly have distances. If not, it takes a search to tell.
+    pub fn accepts<F: Float>(self, points: &Points<F>) -> bool {
+        let is_place = |row: &[F]| row[0].to_f64().abs() <= 90.0 && row[1].to_f64().abs() <= 360.0;
+        match self {
+            Self::Haversine => points.dim() == 2 && points.rows().all(is_place),
+            _ => self.norm().is_some(),
+        }
     }
 
     pub fn is_metric(self) -> bool {

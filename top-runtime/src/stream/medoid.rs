@@ -52,13 +52,13 @@ fn medoid(sites: &dyn Sites, members: &[u32], weights: Option<&[f64]>) -> Result
     let weights: Vec<_> =
         members.iter().map(|&row| weights.map_or(1.0, |all| all[row as usize])).collect();
     let (weight, prunes) = (weights.iter().sum::<f64>(), sites.family().is_metric());
-    // Each open member's bound and position, and the best total with its position.
+    // In order of place, each member would rule out only its neighbors. The order changes no result.
     let mut open: Vec<_> = (0..members.len()).map(|at| (0.0f64, at)).collect();
+    fastrand::Rng::with_seed(0).shuffle(&mut open);
+    // Like the open members, a total and a position; theirs are lower bounds.
     let mut best = (f64::INFINITY, members.len() - 1);
     while !open.is_empty() {
-        let rest = open.len().saturating_sub(ROUND);
-        open.select_nth_unstable_by(rest, |a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        let round = open.split_off(rest);
+        let round = open.split_off(open.len().saturating_sub(ROUND));
         let centers: Vec<_> = round.iter().map(|&(_, at)| members[at]).collect();
         let distances = sites.distances(&centers, members)?;
         for (&(_, at), row) in round.iter().zip(distances.chunks_exact(members.len())) {

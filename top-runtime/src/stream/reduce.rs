@@ -9,10 +9,10 @@ use fastrand::Rng;
 
 use super::{
     block::{Block, Rows},
-    cells::{self, Grid, Widths},
+    cells::{Grid, Widths},
     cover::{Aim, Cover},
     draw::stratified,
-    family::Norm,
+    family::Family,
     seeds::{Effort, choose},
     sites::{Geometry, Sites},
 };
@@ -32,12 +32,12 @@ const TRIES: usize = 6;
 /// What all reductions of one stream have in common.
 pub struct Reducer<'a> {
     pub geometry: &'a dyn Geometry,
-    pub norm: Option<Norm>,
+    pub family: Family,
+    /// Without one, points snap to landmarks.
+    pub grid: Option<Grid>,
     pub k: usize,
     pub eps: f64,
     pub seed: u64,
-    /// Whether the stream is of `f32`.
-    pub narrow: bool,
 }
 
 /// Rough centers from a sample, as rows, and an estimate of the best cost.
@@ -87,7 +87,7 @@ impl Reducer<'_> {
     pub fn node(&self, rows: Rows, spent: f64, level: usize, most: usize) -> Result<Block> {
         let (mut allowance, random) = (Allowance::at_level(level, spent), &mut self.random(rows));
         let sample = self.sample(rows, random)?;
-        let Some(grid) = self.grid(rows.dim) else {
+        let Some(grid) = self.grid else {
             allowance.total *= LANDMARK_SHARE / GRID_SHARE;
             return self.cover(rows, sample.cost, allowance, Some(most), random);
         };
@@ -116,7 +116,7 @@ impl Reducer<'_> {
         let (rows, random) = (all.rows(), &mut self.random(all.rows()));
         let rough = self.rough(rows, random)?;
         let (cost, allowance) = (rough.cost, |share| Allowance::at_root(share, all.error));
-        let block = match self.grid(all.dim) {
+        let block = match self.grid {
             Some(grid) => self.rings(grid, rows, rough, allowance(GRID_SHARE), usize::MAX),
             None => self.cover(rows, cost, allowance(LANDMARK_SHARE), None, random)?,
         };
@@ -124,16 +124,11 @@ impl Reducer<'_> {
     }
 
     fn thinned(&self, rows: Rows, allowance: Allowance) -> Result<Option<Block>> {
-        let Some(grid) = self.grid(rows.dim).filter(|_| rows.len() >= UNIFORM_FROM) else {
+        let Some(grid) = self.grid.filter(|_| rows.len() >= UNIFORM_FROM) else {
             return Ok(None);
         };
         let cost = self.sample(rows, &mut self.random(rows))?.cost;
         Ok(self.uniform(grid, rows, cost, allowance, rows.len() / 2))
-    }
-
-    fn grid(&self, dim: usize) -> Option<Grid> {
-        let norm = self.norm.filter(|_| dim <= cells::MAX_DIM)?;
-        Some(Grid { norm, narrow: self.narrow })
     }
 
     /// Depends on the points alone, and not on when or where they are reduced.

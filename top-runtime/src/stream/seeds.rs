@@ -15,7 +15,7 @@ use crate::Result;
 const MAX_MATRIX: usize = 4096;
 /// The distances that one annealing run looks at, unless `k` asks for more.
 const WORK: usize = 8_000_000;
-/// The annealing runs, of which the best counts. It is fixed, so that threads do not matter.
+/// The fewest annealing runs, of which the best counts. Threads have no say in their number.
 const RUNS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -62,16 +62,18 @@ pub fn choose(
     }
 
     let (table, len) = (Table::new(sites, &rows)?, rows.len());
+    let tries = (WORK / len).max(20 * k).min(40 * len);
     let run = |seed| {
         let mut search = Search::seeded(&table, &weights, k, Rng::with_seed(seed));
         if effort == Effort::Full {
-            search.anneal((WORK / len).max(20 * k).min(40 * len));
+            search.anneal(tries);
         } else {
             search.descend(2 * k + 32);
         }
         search.best
     };
-    let runs = if effort == Effort::Full { RUNS } else { 1 };
+    // A small set is soon exhausted, and fresh starts serve it better than longer runs.
+    let runs = if effort == Effort::Full { RUNS * (WORK / len / tries).clamp(1, 8) } else { 1 };
     let seeds: Vec<_> = (0..runs).map(|_| random.u64(..)).collect();
     let best = seeds.into_par_iter().map(run).reduce_with(|a, b| if b.0 < a.0 { b } else { a });
     Ok(best.into_iter().flat_map(|(_, centers)| centers).map(|at| rows[at as usize]).collect())

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::{
     Batch, Stream,
     block::{Block, Rows, add_up, narrowed, widened},
+    cells::Grid,
     forest::Forest,
     reduce::Reducer,
     sites::{Among, CLOSEST, Geometry, PointDistance, search},
@@ -123,7 +124,7 @@ impl<F: Float, M: PointDistance<F>> Summary<F, M> {
         // Only `f32` is copied, and then a part at a time.
         let (geometry, step) = (Among::new(&self.space.metric), PART.div_ceil(dim));
         let step = if self.state.narrow { step } else { points.len().max(1) };
-        if !points.is_empty() && self.state.reducer(&geometry, dim)?.norm.is_none() {
+        if !points.is_empty() && !self.state.reducer(&geometry, dim)?.family.accepts(points) {
             let first = Points::new(points.row(0), dim)?;
             let check = search(&*self.space.metric.measure(points, &first)?, CLOSEST);
             check.map_err(|error| match seen {
@@ -188,7 +189,7 @@ impl State {
             "a coreset's error rests on the triangle inequality, which this distance is not known to keep"
         );
         let Self { k, eps, seed, narrow, .. } = *self;
-        Ok(Reducer { geometry, norm: family.norm(), k, eps, seed, narrow })
+        Ok(Reducer { geometry, grid: Grid::new(family, dim, narrow), family, k, eps, seed })
     }
 
     fn forest(&mut self, dim: usize) -> &mut Forest {

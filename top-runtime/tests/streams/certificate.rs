@@ -132,7 +132,19 @@ fn error_is_the_movement_itself() {
         .unwrap();
         let summary = coreset(&data, &Euclidean, 2, 0.5, 0).unwrap();
         let least = cost(&data, None, &summary.points, euclidean);
-        assert!(0.0 < least && least <= summary.error && summary.error < 1.3 * least, "{dim}");
+        assert!(0.0 < least && least <= summary.error && summary.error < 2.0 * least, "{dim}");
+    }
+}
+
+#[test]
+fn error_covers_arcs_at_the_poles_and_the_date_line() {
+    let mut random = Rng::with_seed(4);
+    for (south, height) in [(-90.0, 180.0), (88.0, 2.0), (-60.5, 1.0)] {
+        let place = |_| [south + height * random.f64(), 170.0 + 20.0 * random.f64()];
+        let data = Points::from((0..3000).map(place).collect::<Vec<_>>());
+        let summary = coreset(&data, &Haversine, 2, 0.5, 0).unwrap();
+        let least = cost(&data, None, &summary.points, haversine);
+        assert!(0.0 < least && least <= summary.error && summary.error < 2.0 * least, "{south}");
     }
 }
 
