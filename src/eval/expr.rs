@@ -61,9 +61,7 @@ impl<'a, F: Float> Frame<'a, F> {
                 Value::stream(Arc::unwrap_or_clone(self.value(points)?.into_points()).into())
             }
             (Kind::Convert, [single]) => self.value(single)?,
-            (Kind::Field(Field::Path), [Expr { kind: Kind::Pairs(id), .. }]) => {
-                Value::Paths(self.relation(*id)?.paths().at(expr.span)?.into())
-            }
+            (Kind::Paths(id), _) => Value::Paths(self.relation(*id)?.paths().at(expr.span)?.into()),
             (Kind::Reduce(reduce), _) => self.medoids(*reduce, expr)?,
             (Kind::Member(position), [call])
                 if let Value::Results(results) = self.value(call)? =>

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use top_lang::builtins::Function;
-use top_lang::program::Expr;
-use top_runtime::{Float, Transform, array};
+use top_lang::program::{Expr, Tuple};
+use top_runtime::stream::Stream;
+use top_runtime::{Float, Space, Transform, array};
 
-use super::space::{Metric, measured};
+use super::space::{Metric, between_points, budget, measured};
 use super::{At, Frame, Outcome, Value};
 
 /// Runs `$body` on rows of any kind, and gives rows of the same kind.
@@ -64,14 +65,8 @@ impl<'a, F: Float> Frame<'a, F> {
                 Value::Cell(cell.scaled(self.number(factor)?).at(expr.span)?)
             }
             (Function::KmedianSeeds, data, _) => self.kmedian_seeds(&data, expr)?,
-            (Function::Coreset, Value::Stream(data), [k, eps, seed]) => {
-                let (data, space) =
-                    (data.take().at(expr.span)?, self.budgeted_distance()?.of_points());
-                let (k, eps, seed) = (self.int(k)?, self.number(eps)?, self.int(seed)?);
-                let array::Summary { points, weight, error } =
-                    array::coreset(data, &space, k, eps, seed).at(expr.span)?;
-                let parts = [points.into(), Value::Floats(weight.into()), Value::Float(error)];
-                Value::Results(parts.into())
+            (Function::Coreset, Value::Stream(data), _) => {
+                self.coreset(data.take().at(expr.span)?, expr)?
             }
             (Function::Lowercase, Value::Strings(text), _) => array::lowercase(&text).into(),
             (Function::Trim, Value::Strings(text), _) => array::trim(&text).into(),
@@ -90,13 +85,26 @@ impl<'a, F: Float> Frame<'a, F> {
     fn kmedian_seeds(&self, data: &Value<F>, expr: &'a Expr) -> Outcome<Value<F>> {
         let [_, k, seed, weights] = expr.parts();
         let (k, seed, weights) = (self.int(k)?, self.int(seed)?, self.optional(weights)?);
-        Ok(match self.distance()? {
-            Metric::Points(space) => {
-                array::kmedian_seeds(data.points(), &space, k, seed, weights).at(expr.span)?.into()
-            }
-            metric => measured!(self, metric, |space, set| {
+        Ok(match data {
+            Value::Points(data) => between_points!(self.distance()?, |space| {
+                array::kmedian_seeds(data, &space, k, seed, weights).at(expr.span)?.into()
+            }),
+            _ => measured!(self, self.distance()?, |space, set| {
                 array::kmedoid_seeds(set(data), &space, k, seed, weights).at(expr.span)?.into()
             }),
         })
+    }
+
+    fn coreset(&self, data: Stream<F>, expr: &'a Expr) -> Outcome<Value<F>> {
+        let [_, k, eps, seed] = expr.parts();
+        let (k, eps, seed) = (self.int(k)?, self.number(eps)?, self.int(seed)?);
+        let bytes = self.problem.tuple.as_ref().and_then(Tuple::memory).map(budget);
+        let summary = between_points!(self.distance()?, |space| {
+            array::coreset(data, &bytes.into_iter().fold(space, Space::memory), k, eps, seed)
+        });
+        let array::Summary { points, weight, error } = summary.at(expr.span)?;
+        Ok(Value::Results(
+            [points.into(), Value::Floats(weight.into()), Value::Float(error)].into(),
+        ))
     }
 }

@@ -4,7 +4,7 @@ use top_lang::program::{self, Expr, Reduce, Route, Side};
 use top_runtime::Float;
 use top_runtime::array::{self, Array, Groups, Per, Reduction};
 
-use super::space::{Metric, measured};
+use super::space::{Metric, between_points, measured};
 use super::{At, Frame, Outcome, Value};
 
 impl<'a, F: Float> Frame<'a, F> {
@@ -40,7 +40,9 @@ impl<'a, F: Float> Frame<'a, F> {
                 let groups = self.groups(by, groups)?;
                 match expr.measured() {
                     Some(_) => {
-                        array::medians(values, &self.distance()?.of_points(), weights, groups)
+                        between_points!(self.distance()?, |space| array::medians(
+                            values, &space, weights, groups
+                        ))
                     }
                     None => array::reduce(reduction, values, weights, groups),
                 }

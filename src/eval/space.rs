@@ -44,12 +44,17 @@ macro_rules! measured {
 }
 pub(super) use measured;
 
-impl Metric {
-    pub fn of_points(self) -> Space {
-        let Self::Points(space) = self else { unreachable!("it is built in or proven") };
-        space
-    }
+/// Runs `$body` with the space of a [`Metric`] between points.
+macro_rules! between_points {
+    ($metric:expr, |$space:ident| $body:expr) => {
+        match $metric {
+            Metric::Points($space) => $body,
+            Metric::Formula($space) => $body,
+            _ => unreachable!("it measures points"),
+        }
+    };
 }
+pub(super) use between_points;
 
 pub fn budget(bytes: u64) -> usize {
     usize::try_from(bytes).unwrap_or(usize::MAX)
@@ -65,13 +70,6 @@ impl<'a, F: Float> Frame<'a, F> {
             self.steady.get_or_init(|| space.clone());
         }
         Ok(space)
-    }
-
-    pub(super) fn budgeted_distance(&self) -> Outcome<Metric> {
-        Ok(match (self.distance()?, self.problem.tuple.as_ref().and_then(Tuple::memory)) {
-            (Metric::Points(space), Some(bytes)) => Metric::Points(space.memory(budget(bytes))),
-            (metric, _) => metric,
-        })
     }
 
     /// A problem with no tuple is Euclidean.

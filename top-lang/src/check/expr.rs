@@ -88,7 +88,14 @@ impl Checker {
         if operands.iter().any(Expr::is_unknown) {
             return Ok(Expr::unknown(span));
         }
-        rule(self, operands)
+        if !operands.iter().any(|operand| matches!(operand.ty, Type::Items(..))) {
+            return rule(self, operands);
+        }
+        // Picking and comparing items names them more than once, which nesting would multiply.
+        let written: usize = operands.iter().map(Expr::size).sum();
+        let checked = rule(self, operands)?;
+        self.spend(checked.size().saturating_sub(written), 0, span)?;
+        Ok(checked)
     }
 
     fn name(&mut self, name: &Name) -> Checked<Expr> {

@@ -2,7 +2,7 @@
 
 use crate::Diagnostic;
 use crate::builtins::Function;
-use crate::program::{Action, Distance, Expr, Kind, Problem, Statement, Type, VarId};
+use crate::program::{Action, Expr, Kind, Problem, Statement, Type, VarId};
 use crate::source::Span;
 
 /// The faults of a problem whose names and types are right.
@@ -38,6 +38,11 @@ impl Uses<'_> {
                 _ => VarId(self.problem.variables.len()),
             };
             statement.values.iter().for_each(|value| self.expr(value, next, repeats));
+            if let Action::Assign(var) = statement.action
+                && self.problem.variables[var.0].ty == Type::Stream
+            {
+                self.faults.push(Diagnostic::new(statement.span, "a stream cannot be assigned"));
+            }
             if let Action::Repeat(body) = &statement.action {
                 self.block(body, true);
             }
@@ -51,7 +56,7 @@ impl Uses<'_> {
             self.faults.push(Diagnostic::new(expr.span, message));
         }
         if let Some(items) = expr.measured() {
-            self.measure(expr, &items, next);
+            self.measure(expr.span, &items, next);
         }
         let takes_streams = matches!(expr.kind, Kind::Call(_) | Kind::Function(Function::Coreset));
         for operand in &expr.operands {
@@ -72,20 +77,8 @@ impl Uses<'_> {
         }
     }
 
-    fn measure(&mut self, expr: &Expr, items: &Type, next: VarId) {
-        let (span, distance) =
-            (expr.span, self.problem.tuple.as_ref().map(|tuple| &tuple.distance));
-        // The certificate and the steps towards a median rest on more than a distance's values.
-        let needs_more = expr.ty == Type::Coreset || expr.is_lazy();
-        if let Some(formula) =
-            distance.filter(|d| needs_more && matches!(d.kind, Distance::Formula { .. }))
-        {
-            self.faults.push(
-                Diagnostic::new(span, "this needs a built-in distance or a proven metric")
-                    .related(formula.span, "this is not proven")
-                    .help("`medoid` and `kmedian_seeds` work with any distance"),
-            );
-        }
+    fn measure(&mut self, span: Span, items: &Type, next: VarId) {
+        let distance = self.problem.tuple.as_ref().map(|tuple| &tuple.distance);
         let sets = distance.map_or(Type::POINTS, |distance| distance.kind.sets());
         if sets != *items {
             let message = format!("this needs a distance between {items}");

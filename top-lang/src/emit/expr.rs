@@ -126,7 +126,7 @@ impl Emitter<'_> {
             }
             (Kind::Convert, [single]) => self.value(single),
             (Kind::Reduce(medoids), _) => self.reduce(*medoids, expr),
-            (Kind::Field(Field::Path), [Expr { kind: Kind::Pairs(id), .. }]) => {
+            (Kind::Paths(id), _) => {
                 let relation = self.relation(*id);
                 quote!(#relation.paths()?)
             }

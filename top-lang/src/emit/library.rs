@@ -6,7 +6,7 @@ use quote::quote;
 use super::Emitter;
 use super::expr::optional;
 use crate::builtins::Function;
-use crate::program::{Distance, Expr, Type};
+use crate::program::{Expr, Type};
 
 impl Emitter<'_> {
     pub(super) fn function_value(&self, function: Function, operands: &[Expr]) -> TokenStream {
@@ -48,10 +48,9 @@ impl Emitter<'_> {
             (Function::KmedianSeeds, [data, k, seed, weights]) => {
                 let (k, seed, space) = (self.value(k), self.value(seed), self.distance());
                 let weights = optional(weights, |weights| self.array(weights));
-                let seeds = match self.problem.tuple.as_ref().map(|tuple| &tuple.distance.kind) {
-                    Some(Distance::Formula { .. }) => quote!(kmedoid_seeds),
-                    _ if matches!(data.ty, Type::Items(..)) => quote!(kmedoid_seeds),
-                    _ => quote!(kmedian_seeds),
+                let seeds = match data.ty {
+                    Type::Points(_) => quote!(kmedian_seeds),
+                    _ => quote!(kmedoid_seeds),
                 };
                 let data = self.borrow(data);
                 quote!(array::#seeds(#data, &#space, #k, #seed, #weights)?)

@@ -17,7 +17,11 @@ pub fn allowed(problem: &Problem) -> Option<TokenStream> {
         found
     };
     let mut assigns = false;
-    Statement::visit(&problem.body, &mut |s| assigns |= matches!(s.action, Action::Assign(_)));
+    Statement::visit(&problem.body, &mut |statement| match statement.action {
+        Action::Assign(_) => assigns = true,
+        Action::Update(set) => assigns |= problem.variables[set.0].ty == Type::NODES,
+        _ => {}
+    });
     let parameters = problem.parameters.iter().map(|p| &problem.variables[p.var.0].ty);
     let is_generic = parameters.chain(problem.results.iter().map(|(_, ty)| ty)).any(holds_floats);
     let searches_strings = problem.tuple.iter().any(|t| t.distance.kind.sets() == Type::STRINGS);

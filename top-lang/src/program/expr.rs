@@ -38,6 +38,8 @@ pub enum Kind {
     Streamed(Field),
     /// Each row's group in a relation of a set to itself, found with no stored pairs.
     Components(RelationId),
+    /// The shortest path of each pair of a relation in a graph.
+    Paths(RelationId),
     /// The coordinates of one of the two points, inside a `metric`.
     Coordinates(Side),
     /// One step of the proof of a `metric`.

@@ -1,5 +1,5 @@
 //! Fuses a sum, mean or count over `within` or `beyond` into the search, which then stores no pairs,
-//! and likewise the components of any relation.
+//! and likewise the components and paths of any relation.
 
 use crate::builtins::Function;
 use crate::program::{Expr, Field, Kind, Problem, Reduction, RelationId, Route, Rows, Search};
@@ -16,6 +16,8 @@ pub fn fuse_reductions(problem: &mut Problem) {
             && let Kind::Pairs(relation) = expr.operands[0].kind
         {
             (expr.kind, expr.operands) = (Kind::Components(relation), Vec::new());
+        } else if let Some((relation, Field::Path)) = expr.as_field() {
+            (expr.kind, expr.operands) = (Kind::Paths(relation), Vec::new());
         }
     });
 }

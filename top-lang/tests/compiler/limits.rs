@@ -58,6 +58,12 @@ fn helpers_cannot_blow_up() {
 }
 
 #[test]
+fn picking_from_strings_cannot_blow_up() {
+    let value = nested("concat(", "x", ")[0]", 25);
+    assert_refused(&format!("problem p(x: strings) {{ return y = {value}; }}"), "operations");
+}
+
+#[test]
 fn chains_of_calls_are_bounded() {
     let chain = |length: usize| {
         let caller = |n: usize| format!("problem p{n}() {{ return y = p{}().y; }}\n", n + 1);

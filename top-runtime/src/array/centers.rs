@@ -2,7 +2,7 @@
 
 use super::reduce::Grouping;
 use super::{Array, Groups, List, Reduced, map, size, take};
-use crate::stream::{self, Stream};
+use crate::stream::{self, PointDistance, Stream};
 use crate::{Distance, Float, Points, Result, Set, Space};
 
 /// A [`Coreset`](stream::Coreset), in the language's types.
@@ -19,7 +19,7 @@ pub struct Summary<F: Float> {
 /// [`stream::coreset`], on the language's types.
 pub fn coreset<F: Float>(
     data: Stream<F>,
-    space: &Space,
+    space: &Space<impl PointDistance<F>>,
     k: i64,
     eps: f64,
     seed: i64,
@@ -32,7 +32,7 @@ pub fn coreset<F: Float>(
 /// [`stream::kmedian_seeds`], on the language's types.
 pub fn kmedian_seeds<F: Float>(
     data: &Points<F>,
-    space: &Space,
+    space: &Space<impl PointDistance<F>>,
     k: i64,
     seed: i64,
     weights: Option<Array>,
@@ -57,7 +57,7 @@ pub fn kmedoid_seeds<'a, S: List + Set<'a>>(
 /// For each group, the point with the least total distance to its rows.
 pub fn medians(
     points: Array,
-    space: &Space,
+    space: &Space<impl PointDistance<f64>>,
     weights: Option<Array>,
     groups: Groups,
 ) -> Result<Reduced> {
