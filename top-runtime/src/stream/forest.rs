@@ -11,7 +11,7 @@ use super::{
     block::{Block, Rows, union},
     reduce::Reducer,
 };
-use crate::{Result, buffer::Buffer};
+use crate::{Options, Result, buffer::Buffer};
 
 /// The most points in a leaf. More would leave the cache for no gain.
 const MAX_LEAF: usize = 1 << 19;
@@ -103,8 +103,11 @@ impl Forest {
     fn grown(&self, reducer: &Reducer, leaves: Rows) -> Result<Levels> {
         let mut levels = self.levels.clone();
         let starts: Vec<_> = (0..leaves.len()).step_by(self.leaf).collect();
+        // On whichever thread, a leaf's searches follow the options and stay out of the report.
+        let options = Options { threads: None, ..Options::current() };
         let reduce = |&start: &usize| {
-            reducer.node(leaves.part(start, self.leaf).plain(), 0.0, 0, self.capacity / FAN_IN)
+            let leaf = leaves.part(start, self.leaf).plain();
+            options.run(|| reducer.node(leaf, 0.0, 0, self.capacity / FAN_IN))?.0
         };
         for wave in starts.chunks(4 * MAX_WAVE) {
             for block in wave.par_iter().map(reduce).collect::<Vec<_>>() {

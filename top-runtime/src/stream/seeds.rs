@@ -62,7 +62,9 @@ pub fn choose(
     }
 
     let (table, len) = (Table::new(sites, &rows)?, rows.len());
-    let tries = (WORK / len).max(20 * k).min(40 * len);
+    // Each center needs tries of its own. Their number gives way, up to a point, where tries are dear.
+    let each = (8 * WORK / len / k).clamp(20, 150);
+    let tries = (WORK / len).max(each * k).min(40 * len);
     let run = |seed| {
         let mut search = Search::seeded(&table, &weights, k, Rng::with_seed(seed));
         if effort == Effort::Full {

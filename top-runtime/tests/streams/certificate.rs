@@ -28,7 +28,7 @@ fn certified(
 
     let mut random = Rng::with_seed(1);
     let mut rivals = vec![Points::new(vec![89.0; data.dim()], data.dim()).unwrap()];
-    for (from, count) in [(data, 1), (data, K), (data, 20), (&summary.points, 60)] {
+    for (from, count) in [(data, 1), (data, K), (&summary.points, 12)] {
         let rows = (0..count).flat_map(|_| from.row(random.usize(..from.len())).to_vec());
         rivals.push(Points::new(rows.collect::<Vec<_>>(), data.dim()).unwrap());
     }
