@@ -42,14 +42,27 @@ pub(super) fn meet(
     if ends[0] == ends[1] {
         return Meeting { length: 0.0, node: ends[0] };
     }
-    let (mut best, mut beaten) = (Meeting::NONE, limit.next_up());
+    advance(|side, node| links[side].of(node), frontiers, guide, Meeting::NONE, limit)
+}
+
+/// Goes on with two searches, along the `arcs` of each side, until they cannot beat the `best` way.
+#[inline(always)]
+pub(super) fn advance<Arcs: ExactSizeIterator<Item = (u32, f64)>>(
+    arcs: impl Fn(usize, u32) -> Arcs,
+    frontiers: &mut [Frontier; 2],
+    guide: &impl Guide,
+    mut best: Meeting,
+    limit: f64,
+) -> Meeting {
+    let mut beaten = best.length.min(limit.next_up());
     while frontiers[FORWARD].queue.least() + frontiers[BACKWARD].queue.least() < beaten {
         // The narrower frontier advances more cheaply, and is the first to find a dead end.
         let side = usize::from(frontiers[BACKWARD].queue.len() < frontiers[FORWARD].queue.len());
         let (own, other) = facing(frontiers, side);
         let Some((node, length)) = own.pop() else { continue };
-        own.effort.scanned += links[side].of(node).len() as u64;
-        for (next, weight) in links[side].of(node) {
+        let arcs = arcs(side, node);
+        own.effort.scanned += arcs.len() as u64;
+        for (next, weight) in arcs {
             let length = length + weight;
             if length >= own.length(next) {
                 continue;

@@ -126,6 +126,17 @@ impl Frontier {
         self.queue.push(key, u64::from(node) << 32 | u64::from(visit.version));
     }
 
+    /// Leaves in the queue just the nodes from `first` on that have been reached.
+    pub fn requeue(&mut self, first: u32) {
+        self.queue.0.clear();
+        for at in 0..self.seen.len() {
+            let (node, visit) = (self.seen[at], self.visits[self.seen[at] as usize]);
+            if node >= first {
+                self.reach(node, visit.length, visit.parent, visit.length);
+            }
+        }
+    }
+
     /// Takes one entry from the queue, and gives its node and length unless it is out of date.
     #[inline]
     pub fn pop(&mut self) -> Option<(u32, f64)> {

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use super::{
     super::{
         adjacency::{FORWARD, Links, NO_NODE},
+        frontier::Effort,
         pool::Pool,
     },
-    Allowance, GaveUp, Hierarchy,
+    Allowance, GaveUp, Hierarchy, STEP_COST,
     edge::{Edge, Packed},
     remaining::{Node, Remaining, Shortcut, View, ways_and_arcs},
     witness::Witnesses,
@@ -66,18 +67,29 @@ pub(super) fn contract(links: [Links; 2], allowance: Allowance) -> Result<Hierar
     };
     builder.starts.push(0);
     // Degrees alone order the bottom of the hierarchy well enough.
-    let mut survey_at = nodes / 8;
+    let mut survey_at = if allowance.sweeps.is_finite() { 0 } else { nodes / 8 };
     while !builder.graph.nodes.is_empty() {
         if builder.graph.nodes.len() <= survey_at {
             survey_at = builder.graph.nodes.len() / 2;
             builder.survey();
         }
+        let (before, work) = (builder.sweep_cost(), builder.work);
         builder.round(allowance)?;
+        let spared = (before - builder.sweep_cost()) * allowance.sweeps;
+        if allowance.sweeps.is_finite() && spared < (builder.work - work) as f64 * STEP_COST {
+            break;
+        }
     }
+    (0..builder.graph.nodes.len() as u32).for_each(|core| builder.record(core));
     Ok(builder.finish())
 }
 
 impl Builder {
+    /// Of a search of all that remains.
+    fn sweep_cost(&self) -> f64 {
+        Effort { settled: self.graph.nodes.len() as u64, scanned: self.graph.edge_count(), looked_up: 0 }.cost()
+    }
+
     /// Finds the shortcuts around each of `nodes`, and keeps those of the nodes that `accepts` takes.
     fn try_out(
         &mut self,
@@ -152,14 +164,15 @@ impl Builder {
     /// Gives up before a round that would pass the allowance, or once the rest is sure to.
     fn check(&mut self, tried: &[u32], allowance: Allowance) -> Result<(), GaveUp> {
         let nodes = &self.graph.nodes;
-        let edges: u64 = nodes.iter().map(|node| u64::from(node.degree)).sum();
+        let edges = self.graph.edge_count();
         let squares = tried.iter().map(|&at| u64::from(nodes[at as usize].degree).pow(2));
         let (ways, widest) = squares.fold((0, 0), |(sum, most), ways| (sum + ways, ways.max(most)));
         let degrees: u64 = tried.iter().map(|&at| u64::from(nodes[at as usize].degree)).sum();
         self.work += 2 * edges + 4 * nodes.len() as u64;
         // A node costs about the cube of its degree, and degrees rise as long as the graph is large.
         let degree = edges as f64 / nodes.len() as f64;
-        let to_come = nodes.len() as f64 * degree.powi(3) / 4.0;
+        let to_try = if allowance.sweeps.is_finite() { tried.len() } else { nodes.len() };
+        let to_come = to_try as f64 * degree.powi(3) / 4.0;
         let most_edges = (edges + ways).max(self.edges.len() as u64 + edges);
         if self.work as f64 + to_come > allowance.work as f64
             || most_edges > u64::from(u32::MAX / 2)

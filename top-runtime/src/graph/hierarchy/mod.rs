@@ -3,6 +3,9 @@
 //! Nodes are removed one by one, and shortcuts keep the lengths between the rest. Between any two
 //! nodes there is then a shortest path that climbs to later and later nodes and then only descends,
 //! so `d(s, t)` is the least `up(s, h) + down(h, t)`, and both searches are tiny.
+//!
+//! The last nodes cost the most to remove. For a few trips they are left as a *core*, which the
+//! searches climb to and then cross from both sides.
 
 mod contract;
 mod edge;
@@ -11,10 +14,14 @@ mod witness;
 
 use super::{
     adjacency::{BACKWARD, FORWARD, Links, NO_NODE},
+    bidirectional::{Unguided, advance},
     frontier::{Frontier, Meeting, facing},
 };
 use crate::buffer::{Buffer, footprint};
 use edge::{Edge, Packed};
+
+/// The [cost](super::frontier::Effort::cost) of one edge that a contraction looks at.
+pub(super) const STEP_COST: f64 = 13.0;
 
 /// What a preparation may take.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +29,9 @@ pub(super) struct Allowance {
     /// Edges looked at.
     pub work: u64,
     pub bytes: usize,
+    /// The searches to come, in searches of the whole graph. Once a round costs more than it spares
+    /// them, the rest is left as the core. Infinity leaves none.
+    pub sweeps: f64,
 }
 
 /// Why a preparation stopped.
@@ -43,10 +53,10 @@ pub(super) struct Hierarchy {
     pub ranks: Vec<u32>,
     /// The node of each rank.
     order: Vec<u32>,
-    /// The first rank of each round, and the number of nodes. No edge joins two nodes of a round.
+    /// The first rank of each round, and that of the core. No edge joins two nodes of a round.
     pub rounds: Vec<u32>,
     starts: Vec<u32>,
-    /// Each node's edges to higher ranks.
+    /// Each node's edges to higher ranks, or in the core to all its neighbors.
     edges: Buffer<Packed>,
     /// The most memory that building it took.
     pub peak_bytes: usize,
@@ -68,6 +78,11 @@ impl Hierarchy {
 
     pub fn bytes(&self) -> usize {
         12 * self.ranks.len() + footprint(size_of_val(&*self.edges))
+    }
+
+    /// The number of nodes that are not contracted.
+    pub fn core(&self) -> usize {
+        self.ranks.len() - self.rounds[self.rounds.len() - 1] as usize
     }
 
     pub fn edge_count(&self) -> usize {
@@ -100,7 +115,7 @@ impl Hierarchy {
     }
 
     /// Gives `hub` each rank that a shortest path may climb to from `node`, within `limit`.
-    /// It returns the limit from then on.
+    /// It returns the limit from then on. There must be no core.
     pub fn climb(
         &self,
         frontier: &mut Frontier,
@@ -119,26 +134,35 @@ impl Hierarchy {
         }
     }
 
-    /// The highest rank on a shortest path between `ends`, if one is no longer than `limit`.
+    /// A rank on a shortest path between `ends`, if one is no longer than `limit`.
     pub fn meet(&self, frontiers: &mut [Frontier; 2], ends: [u32; 2], limit: f64) -> Meeting {
         for side in [FORWARD, BACKWARD] {
             frontiers[side].start(self.ranks.len(), self.ranks[ends[side] as usize], 0.0);
         }
         let (mut best, mut beaten) = (Meeting::NONE, limit.next_up());
+        let core = (self.ranks.len() - self.core()) as u32;
         loop {
             let side =
                 usize::from(frontiers[BACKWARD].queue.least() < frontiers[FORWARD].queue.least());
             let (own, other) = facing(frontiers, side);
             if own.queue.least() >= beaten {
-                return best;
+                break;
             }
             let Some((rank, length)) = own.pop() else { continue };
             let through = length + other.length(rank);
             if through < beaten {
                 (best, beaten) = (Meeting { length: through, node: rank }, through);
             }
-            self.expand(own, side, rank, length);
+            if rank < core {
+                self.expand(own, side, rank, length);
+            }
         }
+        if self.core() == 0 {
+            return best;
+        }
+        frontiers.iter_mut().for_each(|frontier| frontier.requeue(core));
+        let arcs = |side: usize, rank| self.edges(rank).map(move |edge| (edge.node, edge.weights[side]));
+        advance(arcs, frontiers, &Unguided, best, limit)
     }
 
     /// Appends the graph's nodes along the path that [`Self::meet`] found.

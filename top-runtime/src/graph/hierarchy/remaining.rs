@@ -102,6 +102,11 @@ impl Remaining {
         View { nodes: &self.nodes, edges: &self.edges }
     }
 
+    /// Each edge counts at both its ends.
+    pub fn edge_count(&self) -> u64 {
+        self.nodes.iter().map(|node| u64::from(node.degree)).sum()
+    }
+
     pub fn bytes(&self) -> usize {
         self.nodes.capacity() * size_of::<Node>() + footprint(size_of_val(&*self.edges))
     }
