@@ -96,6 +96,7 @@ fn edge_lists_have_any_ids_and_layout() {
         (",u,v,key,length,name\n0,7.0,9000000001,0,2.5,Main St\n", "7>9000000001:2.5"),
         ("# Directed graph\n# FromNodeId\tToNodeId\n0\t1\n1\t2\n5\t0\n", "0>1:1 1>2:1 5>0:1"),
         ("% asym weighted\n1 2 3\n", "1>2:3"),
+        ("1e+05,New\u{a0}York,2\n", "100000>New York:2"),
         ("x\ty\ny\tz\n", "x>y:1 y>z:1"),
         ("c d 1\np q 2\n", "c>d:1 p>q:2"),
         ("here,there,km\n1,2,3\nhere,there,km\n2,1,4\n", "1>2:3 2>1:4"),
@@ -124,6 +125,7 @@ fn edge_lists_have_any_ids_and_layout() {
             "a,b,1\nb,c,1\nWashington, DC,c,1\n",
             "line 3: the table has 3 columns, but this row has 4",
         ),
+        ("1.23457E+11,2,3\n", "has lost digits"),
         ("", "the file is empty"),
         ("hello\n", "expected a graph"),
     ]);
@@ -135,12 +137,14 @@ fn a_cost_matrix_is_plain_or_named() {
         ("0,2,-1\n-1,0,3\n-1,-1,0\n", "0>0:0 0>1:2 1>1:0 1>2:3 2>2:0"),
         ("-1 1 inf -1\n-1 -1 -1 -1\n-1 -1 -1 4\n-1 -1 -1 -1\n", "0>1:1 2>3:4"),
         (",a,b\na,,5\nb,-1,\n", "a>b:5"),
+        ("Costs\nkm,a,b\nb,7,\na,,\n", "b>a:7"),
         ("km,0,1\n0,-1,5\n1,6,-1\n", "0>1:5 1>0:6"),
         ("a,b,c,d\n-1,1,-1,-1\n-1,-1,-1,-1\n-1,-1,-1,-1\n2,-1,-1,-1\n", "a>b:1 d>a:2"),
     ]);
     assert!(arcs_of(",a,b\na,0,0\nb,1,0\n", &[]).unwrap().1.contains("1 zeros off the diagonal"));
     assert_refused(&[
         ("0,1,5\n1,0,3\n2,1,0\n", "may be an edge list or a cost matrix"),
+        (",a,b\na,0,x\nb,1,0\n", "line 2, column 3: `x` is not a number"),
         ("0,1,2,3\n1,0,2,3\n", "no square matrix"),
         (",a,b,c\na,0,1,1\nb,1,0,1\n", "3 columns of costs, but 2 rows"),
         ("0,1,2,3\n1,0,2\n1,1,0,1\n1,1,1,0\n", "line 2: expected the 4 costs from node `1`"),

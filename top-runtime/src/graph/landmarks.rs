@@ -180,12 +180,10 @@ impl Landmarks {
     /// Lowers the stored lengths that an arc from `tail` to `head` of this weight undercuts.
     pub fn repair(&mut self, links: [Links; 2], [tail, head]: [u32; 2], weight: f64) {
         let (rows, scale, mut queue) = (&mut *self.rows, self.scale, Queue::default());
-        for lane in 0..2 * LANDMARKS {
-            let (side, sign, near, far) = if lane < LANDMARKS {
-                (FORWARD, 1, tail, head)
-            } else {
-                (BACKWARD, -1, head, tail)
-            };
+        let sides = [FORWARD, BACKWARD].into_iter().flat_map(|side| [side; LANDMARKS]);
+        for (lane, side) in sides.enumerate() {
+            let (sign, near, far) =
+                if side == FORWARD { (1, tail, head) } else { (-1, head, tail) };
             let mut offer = |from: u32, to: u32, weight: f64, queue: &mut Queue| {
                 let known = sign * rows[from as usize][lane];
                 let units = stored(length_of(known, 1.0) + in_units(weight, scale));

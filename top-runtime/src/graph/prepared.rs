@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::{
     Graph,
     adjacency::Links,
-    hierarchy::{Allowance, GaveUp, Hierarchy},
+    hierarchy::{Allowance, GaveUp, Hierarchy, STEP_COST},
     labels::Labels,
     landmarks::Landmarks,
 };
@@ -18,7 +18,11 @@ pub(super) struct Prepared {
     /// Whether weights have changed since the landmarks were chosen.
     landmarks_aged: bool,
     pub hierarchy: Option<Arc<Hierarchy>>,
+    /// A hierarchy with a core, which serves only trips.
+    pub partial: Option<Arc<Hierarchy>>,
     pub labels: Option<Arc<Labels>>,
+    /// Whether weights have changed since the first search.
+    pub changes: bool,
     /// The last contraction that failed. It is not repeated without much more to spend.
     gave_up: Option<(Allowance, GaveUp)>,
     /// The memory that labels were found to need more than.
@@ -32,7 +36,8 @@ pub(super) struct Prepared {
 impl Prepared {
     /// Takes in that the arc between `ends` has changed its weight.
     pub fn follow(&mut self, links: [Links; 2], ends: [u32; 2], old: f64, new: f64) {
-        (self.hierarchy, self.labels, self.spent_unchanged) = (None, None, 0.0);
+        (self.hierarchy, self.partial, self.labels) = (None, None, None);
+        (self.spent_unchanged, self.changes) = (0.0, self.spent > 0.0);
         self.landmarks_aged = self.landmarks.is_some();
         if let Some(landmarks) = self.landmarks.as_mut().filter(|_| new < old) {
             Arc::make_mut(landmarks).repair(links, ends, new);
@@ -73,7 +78,13 @@ impl Graph {
         match &built {
             Ok(hierarchy) => {
                 let mut prepared = self.prepared();
-                (prepared.hierarchy, prepared.spent_unchanged) = (Some(hierarchy.clone()), 0.0);
+                prepared.spent += hierarchy.work as f64 * STEP_COST;
+                if allowance.sweeps.is_finite() {
+                    prepared.partial = Some(hierarchy.clone());
+                } else {
+                    (prepared.hierarchy, prepared.partial) = (Some(hierarchy.clone()), None);
+                    prepared.spent_unchanged = 0.0;
+                }
             }
             Err(why) => self.prepared().gave_up = Some((allowance, *why)),
         }

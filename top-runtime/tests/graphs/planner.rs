@@ -29,7 +29,7 @@ fn why_not(plan: &Plan, rival: Definition) -> &str {
 fn more_trips_buy_more_preparation() {
     for (trips, expected) in [
         (2, Definition::Bidirectional),
-        (400, Definition::Contraction),
+        (100, Definition::Contraction),
         (50_000, Definition::Labels),
     ] {
         let plan = plan_trips(&new_town(), trips, Options::default()).unwrap();

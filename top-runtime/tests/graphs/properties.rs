@@ -159,6 +159,31 @@ fn every_plan_gives_every_relation_under_changes() {
 }
 
 #[test]
+fn a_hierarchy_with_a_core_is_exact() {
+    let mut cores = 0;
+    for seed in 0..200 {
+        let Case { graph, mut random, .. } = Case::new(seed);
+        let (table, arcs, len) = (all_lengths(&graph), lightest(&graph), random.usize(10..150));
+        let [origins, destinations] = [0; 2].map(|_| random_nodes(&graph, len, &mut random));
+        let space = path_length(&graph).paired();
+        let relation = top_runtime::closest(&origins, &destinations, &space, 1).unwrap();
+        cores += usize::from(relation.plan().unwrap().reason.contains("core"));
+        let (pairs, paths) = (relation.pairs().unwrap(), relation.paths().unwrap());
+        for (trip, (from, to)) in origins.iter().zip(destinations.iter()).enumerate() {
+            let found = pairs.of(trip).1.first().copied().unwrap_or(f64::INFINITY);
+            assert!(
+                is_close(found, table[number(from.clone())][number(to.clone())]),
+                "seed {seed}"
+            );
+            for pair in pairs.range(trip) {
+                assert_path(&arcs, paths.get(pair), [from.clone(), to.clone()], found);
+            }
+        }
+    }
+    assert!(cores >= 20, "only {cores} graphs had a core");
+}
+
+#[test]
 fn routers_stay_exact_under_changes() {
     for (seed, policy) in (0..24).flat_map(|seed| policies().map(move |policy| (seed, policy))) {
         let mut case = Case::new(seed);

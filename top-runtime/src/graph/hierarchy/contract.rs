@@ -87,7 +87,12 @@ pub(super) fn contract(links: [Links; 2], allowance: Allowance) -> Result<Hierar
 impl Builder {
     /// Of a search of all that remains.
     fn sweep_cost(&self) -> f64 {
-        Effort { settled: self.graph.nodes.len() as u64, scanned: self.graph.edge_count(), looked_up: 0 }.cost()
+        Effort {
+            settled: self.graph.nodes.len() as u64,
+            scanned: self.graph.edge_count(),
+            looked_up: 0,
+        }
+        .cost()
     }
 
     /// Finds the shortcuts around each of `nodes`, and keeps those of the nodes that `accepts` takes.
@@ -210,7 +215,7 @@ impl Builder {
     }
 
     fn finish(self) -> Hierarchy {
-        let Self { mut edges, starts, order, rounds, peak_bytes, .. } = self;
+        let Self { mut edges, starts, order, rounds, work, peak_bytes, .. } = self;
         let mut ranks = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&node, rank)| ranks[node as usize] = rank);
         let used = starts[order.len()] as usize;
@@ -218,6 +223,6 @@ impl Builder {
             let edge = Edge::unpack(packed);
             *packed = Edge { node: ranks[edge.node as usize], ..edge }.pack();
         });
-        Hierarchy { ranks, order, rounds, starts, edges, peak_bytes }
+        Hierarchy { ranks, order, rounds, starts, edges, work, peak_bytes }
     }
 }

@@ -28,7 +28,7 @@ impl Edge {
     #[inline]
     pub(super) fn turned(self, node: u32) -> Self {
         let Self { weights: [out, back], vias: [via_out, via_back], .. } = self;
-        Self { node, weights: [back, out], vias: [via_back, via_out], ..self }
+        Self { node, weights: [back, out], vias: [via_back, via_out] }
     }
 
     /// The better of two parallel edges, in each direction.
@@ -67,7 +67,8 @@ pub(super) fn merge_parallel(edges: &mut [Packed], mut distinct: usize) -> usize
         edges.sort_by_key(node);
         distinct = 1;
     }
-    for next in distinct..edges.len() {
+    let unmerged = distinct..edges.len();
+    for next in unmerged {
         let (edge, first) = (edges[next], if sorts { distinct - 1 } else { 0 });
         match edges[first..distinct].iter_mut().find(|known| node(known) == node(&edge)) {
             Some(known) => *known = Edge::unpack(known).merged(Edge::unpack(&edge)).pack(),

@@ -58,7 +58,8 @@ pub(super) struct Hierarchy {
     starts: Vec<u32>,
     /// Each node's edges to higher ranks, or in the core to all its neighbors.
     edges: Buffer<Packed>,
-    /// The most memory that building it took.
+    /// The edges that building it looked at, and the most memory that it took.
+    pub work: u64,
     pub peak_bytes: usize,
 }
 
@@ -161,7 +162,8 @@ impl Hierarchy {
             return best;
         }
         frontiers.iter_mut().for_each(|frontier| frontier.requeue(core));
-        let arcs = |side: usize, rank| self.edges(rank).map(move |edge| (edge.node, edge.weights[side]));
+        let arcs =
+            |side: usize, rank| self.edges(rank).map(move |edge| (edge.node, edge.weights[side]));
         advance(arcs, frontiers, &Unguided, best, limit)
     }
 

@@ -3,21 +3,27 @@
 //! Each step up is taken only if the searches would cost more without it. What earlier searches of
 //! the graph have cost counts toward that, so that many small ones end up prepared too.
 
+use std::sync::Arc;
+
 use super::{
     super::{
         adjacency::{BACKWARD, FORWARD},
+        hierarchy::STEP_COST,
         landmarks::Landmarks,
         prepared::Prepared,
         task::Method,
     },
     Demand,
-    cost::{CONTRACTION, CONTRACTION_STEP, LABEL_ENTRY, label_size},
+    cost::{CONTRACTION, LABEL_ENTRY, label_size},
 };
 use crate::{Definition, Plan, Result};
 
 const NOT_REPAID: &str = "so few searches would not repay preparing it";
 /// Where searches from both ends cover a good part of the graph, landmarks spare this much.
 const ALT_GAIN: f64 = 8.0;
+/// Trips that cost as much as so many searches of the whole graph repay a hierarchy with a core.
+/// Fewer repay none, and more a whole one.
+const CORE_SWEEPS: std::ops::Range<f64> = 5.0..200.0;
 
 struct Contest<'a> {
     demand: &'a Demand<'a>,
@@ -38,7 +44,12 @@ pub(super) fn choose<'a>(demand: &'a Demand<'a>) -> Result<(Method, Plan)> {
     if !contest.start_prepared() {
         contest.start_unprepared();
     }
-    contest.try_hierarchy();
+    if contest.known.changes && contest.known.hierarchy.is_none() {
+        contest.try_landmarks();
+    }
+    if !contest.try_core() {
+        contest.try_hierarchy();
+    }
     contest.try_landmarks();
     let Contest { best, mut rivals, .. } = contest;
     let reason = match best {
@@ -48,6 +59,10 @@ pub(super) fn choose<'a>(demand: &'a Demand<'a>) -> Result<(Method, Plan)> {
         Method::Sweeps(_) => "searching backward from the targets costs less than any preparation",
         Method::Bidirectional => "searching from both ends costs less than any preparation",
         Method::Alt(_) => "landmarks guide the searches, and last through changes of weight",
+        Method::Contraction(ref hierarchy) if hierarchy.core() > 0 => &format!(
+            "the trips repay a hierarchy up to a core of {} nodes, which they cross from both sides",
+            hierarchy.core()
+        ),
         Method::Contraction(_) => "the searches repay a hierarchy, in which each visits few nodes",
         Method::Labels(..) => "the searches repay labels, with which each reads short lists",
     };
@@ -92,7 +107,8 @@ impl Contest<'_> {
 
     /// With a hierarchy at hand, a trial of the plain searches would cost more than a few trips do.
     fn start_prepared(&mut self) -> bool {
-        if let Some(hierarchy) = self.known.hierarchy.clone().filter(|_| self.demand.task.paired) {
+        let hierarchy = self.known.hierarchy.clone().or(self.known.partial.clone());
+        if let Some(hierarchy) = hierarchy.filter(|_| self.demand.task.paired) {
             self.enter(Method::Contraction(hierarchy));
         }
         if self.cost.is_finite() {
@@ -138,6 +154,31 @@ impl Contest<'_> {
         self.demand.prepares && saves > 0.0 && saves + spent > price
     }
 
+    /// Whether a hierarchy with a core was built for the trips.
+    fn try_core(&mut self) -> bool {
+        let (demand, sweeps) = (self.demand, self.cost / self.demand.sweep_cost());
+        let is_far = 50.0 * self.settled >= demand.size().0 as f64;
+        if !(demand.prepares
+            && matches!(self.best, Method::Bidirectional)
+            && is_far
+            && CORE_SWEEPS.contains(&sweeps))
+        {
+            return false;
+        }
+        let Ok(hierarchy) = demand.hierarchy((2.0 * self.cost / STEP_COST) as u64, 2.0 * sweeps)
+        else {
+            return false;
+        };
+        // A node of the core has about twice the neighbors.
+        let share = (2.0 * hierarchy.core() as f64 / demand.size().0 as f64).max(0.01);
+        self.lose(Definition::Labels, NOT_REPAID);
+        self.offer(
+            Method::Contraction(hierarchy),
+            (self.cost * share.min(0.9), self.settled * share),
+        );
+        true
+    }
+
     fn try_hierarchy(&mut self) {
         let (demand, (nodes, arcs)) = (self.demand, self.demand.size());
         let price = CONTRACTION * (nodes + arcs) as f64;
@@ -149,8 +190,8 @@ impl Contest<'_> {
             None if self.repays(price, saves, self.known.spent_unchanged) => {
                 // At most half the searches' cost is risked, but a road map, once begun, is finished.
                 let risked = ((saves + self.known.spent_unchanged) / 2.0).max(6.0 * price);
-                let work = ((risked / CONTRACTION_STEP) as u64).min(demand.most_work());
-                demand.hierarchy(work).map_err(|why| demand.explain(why))
+                let work = ((risked / STEP_COST) as u64).min(demand.most_work());
+                demand.hierarchy(work, f64::INFINITY).map_err(|why| demand.explain(why))
             }
             None => Err(NOT_REPAID.into()),
         };
@@ -161,7 +202,7 @@ impl Contest<'_> {
                 return self.lose(Definition::Labels, "they are made from a hierarchy");
             }
         };
-        if !matches!(self.best, Method::Contraction(_)) {
+        if !matches!(&self.best, Method::Contraction(best) if Arc::ptr_eq(best, &hierarchy)) {
             self.enter(Method::Contraction(hierarchy.clone()));
         }
         if demand.wants_paths {

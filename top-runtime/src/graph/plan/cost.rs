@@ -14,8 +14,6 @@ use super::{
     Demand,
 };
 
-/// Of one edge that a contraction looks at.
-pub const CONTRACTION_STEP: f64 = 13.0;
 /// Of contracting a road map, for each node and arc.
 pub const CONTRACTION: f64 = 400.0;
 /// Of making one entry of a label.
@@ -34,7 +32,8 @@ fn sample(
     job: &(dyn Fn(usize, &mut Scratch) + Sync),
 ) -> (f64, f64) {
     let (mut random, mut effort, mut tried) = (fastrand::Rng::with_seed(0), Effort::default(), 0);
-    while tried == 0 || (tried < STEP * MOST_STEPS && 32.0 * effort.cost() < stake) {
+    let most = (STEP * MOST_STEPS).min(task.ends[side].len() / 2);
+    while tried == 0 || (tried < most && 32.0 * effort.cost() < stake) {
         let rows: [usize; STEP] = std::array::from_fn(|_| random.usize(..task.ends[side].len()));
         let one = |&row: &usize| {
             task.graph.scratch().with(|scratch| {
@@ -75,7 +74,7 @@ impl Demand<'_> {
     /// Of all searches by a method that is prepared, and the vertices that one row settles.
     pub(super) fn cost(&self, method: &Method) -> (f64, f64) {
         let (task, [queries, targets]) = (&self.task, self.task.ends.map(|ends| ends.len() as f64));
-        let stake = self.sweep_cost() * queries.min(16.0);
+        let stake = self.sweep_cost() * (queries * self.repeats / 32.0).min(16.0);
         let (cost, settled) = match method {
             _ if task.paired => {
                 let (each, settled) = sample(task, FORWARD, stake, &|row, scratch| {

@@ -121,9 +121,9 @@ impl<'a> Demand<'a> {
         }
     }
 
-    fn hierarchy(&self, work: u64) -> Result<Arc<Hierarchy>, GaveUp> {
+    fn hierarchy(&self, work: u64, sweeps: f64) -> Result<Arc<Hierarchy>, GaveUp> {
         let plain = self.plain_bytes();
-        let allowance = Allowance { work, bytes: self.budget.saturating_sub(plain) };
+        let allowance = Allowance { work, sweeps, bytes: self.budget.saturating_sub(plain) };
         self.task.graph.hierarchy(allowance).map_err(|why| match why {
             GaveUp::Memory { needs } => GaveUp::Memory { needs: needs + plain },
             why => why,
@@ -199,7 +199,7 @@ impl<'a> Demand<'a> {
             }
             Definition::Alt => Method::Alt(self.task.graph.landmarks(false)),
             Definition::Contraction | Definition::Labels => match self
-                .hierarchy(self.most_work() + FORCED_WORK)
+                .hierarchy(self.most_work() + FORCED_WORK, f64::INFINITY)
             {
                 Ok(hierarchy) if definition == Definition::Contraction || self.wants_paths => {
                     Method::Contraction(hierarchy)
@@ -251,7 +251,8 @@ pub(super) fn for_bounds(demand: &Demand) -> Plan {
 /// graph was told to forget it; then there is a search from both ends.
 pub(super) fn method_of(task: &Task, definition: Definition) -> Method {
     let prepared = task.graph.prepared().clone();
-    match (definition, prepared.hierarchy, prepared.labels) {
+    let hierarchy = prepared.hierarchy.or(prepared.partial.filter(|_| task.paired));
+    match (definition, hierarchy, prepared.labels) {
         (Definition::Dense, ..) => Method::Sweeps(FORWARD),
         (Definition::Alt, ..) => Method::Alt(task.graph.landmarks(false)),
         (Definition::Contraction, Some(hierarchy), _) => Method::Contraction(hierarchy),

@@ -51,8 +51,6 @@ fn find_header(sheet: &mut Sheet, selection: &Selection, notes: &mut Vec<String>
         sheet.skip(titles, notes);
         return sheet.take_header();
     }
-    let titles = sheet.head.iter().take_while(|row| row.filled() == 1 && !has_number(row)).count();
-    sheet.skip(titles.min(sheet.head.len() - 1), notes);
     let [first, below @ ..] = &sheet.head[..] else { return };
     let line = sheet.line(first);
     if !has_number(first) && first.width() == sheet.width() && below.first().is_some_and(has_number)

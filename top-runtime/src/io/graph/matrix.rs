@@ -1,5 +1,7 @@
 //! The paper's dense cost matrix, in which a negative entry is no arc.
 
+use std::collections::HashSet;
+
 use super::{
     super::{
         error::{Fault, quoted},
@@ -67,20 +69,22 @@ pub(super) fn is_matrix(side: usize, entry: impl Fn(usize, usize) -> f64) -> Res
 /// The graph, if the table is a square matrix. Its nodes may be named above it, or above and beside.
 pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs>, Fault> {
     let (first, below) = (&sheet.head[0], &sheet.head[1..]);
-    let is_cost = |cell: &str| is_number(cell) || is_missing(cell);
-    let all_costs = |row: &Row, from: usize| row.cells().skip(from).all(is_cost);
-    let beside = first.width() >= 3
+    // A few bad cells are reported as such, and do not make it another format.
+    let are_costs = |rows: &[Row], from: usize| {
+        let cells = || rows.iter().flat_map(|row| row.cells().skip(from));
+        4 * cells().filter(|cell| !is_number(cell) && !is_missing(cell)).count() <= cells().count()
+    };
+    let columns: HashSet<&str> = first.cells().skip(1).collect();
+    let rows: HashSet<&str> = below.iter().map(|row| row.cell(0)).collect();
+    let may_be_named = named_ends(first.cells()).is_none() || columns.is_superset(&rows);
+    let beside = may_be_named
+        && first.width() >= 3
         && !is_number(first.cell(0))
-        && below.len() >= 2
-        && below
-            .iter()
-            .zip(1..)
-            .all(|(row, column)| row.text(0) == first.text(column) && all_costs(row, 1));
-    let above = beside
-        || (first.width() > 3
-            && !first.cells().any(is_number)
-            && named_ends(first.cells()).is_none());
-    if !beside && !below.iter().all(|row| all_costs(row, 0)) || !above && !all_costs(first, 0) {
+        && rows.len() >= below.len().max(2)
+        && 2 * rows.intersection(&columns).count() > rows.len()
+        && are_costs(below, 1);
+    let above = beside || (may_be_named && first.width() > 3 && !first.cells().any(is_number));
+    if !beside && !are_costs(&sheet.head[usize::from(above)..], 0) {
         return Ok(None);
     }
     let (mut sheet, skipped) = (sheet.clone(), usize::from(beside));
@@ -98,7 +102,7 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs
         })?;
     }
     let entry = |row: usize, column: usize| {
-        Decimal::Point.parse(sheet.head[row].cell(column)).unwrap_or(-1.0)
+        Decimal::Point.parse(sheet.head[row].cell(column)).unwrap_or(f64::NAN)
     };
     if beside && rows != side {
         return Err(Fault::new(format!("the matrix has {side} columns of costs, but {rows} rows")));
@@ -121,16 +125,25 @@ pub(super) fn read(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Option<Arcs
     }
     let columns: Vec<usize> = (skipped..width).collect();
     let (decimal, mut costs, mut from) = (sheet.decimal(&columns)?, Costs::new(arcs), ids.iter());
+    let mut done = vec![false; side];
     sheet.each(|row| {
         check_width(row, width)?;
         let from = from.next().ok_or_else(|| {
             Fault::new(format!("the matrix has {side} columns of costs, but more rows"))
         })?;
-        if row.len() < width || (beside && id(row, 0)? != *from) {
+        let from = &if beside { id(row, 0)? } else { from.clone() };
+        let name = quoted(&from.to_string());
+        if costs
+            .arcs
+            .ids
+            .find(from)
+            .is_none_or(|node| std::mem::replace(&mut done[node as usize], true))
+        {
             return Err(Fault::new(format!(
-                "expected the {side} costs from node {}",
-                quoted(&from.to_string())
+                "the row {name} comes twice, or no column has its name"
             )));
+        } else if row.len() < width {
+            return Err(Fault::new(format!("expected the {side} costs from node {name}")));
         }
         for (to, &column) in ids.iter().zip(&columns) {
             let cell = row.cell(column);

@@ -12,7 +12,6 @@
 //! ```
 
 mod arrays;
-mod cells;
 mod dimacs;
 mod edges;
 mod lines;
@@ -89,7 +88,8 @@ fn read_arcs(input: Input, selection: &Selection, notes: &mut Vec<String>) -> Re
             }
             return if is_market { market::read(text, notes) } else { dimacs::read(text) };
         }
-        let sheet = Sheet::of_table(text)?;
+        let mut sheet = Sheet::of_table(text)?;
+        sheet.skip_titles(notes);
         let matrix = if selection.columns.is_empty() { matrix::read(&sheet, notes)? } else { None };
         matrix.map_or_else(|| edges::read(sheet, selection, notes), Ok)
     })

@@ -2,13 +2,14 @@
 
 use super::super::{
     Selection,
-    error::Fault,
+    error::{Fault, quoted},
     text::{
+        layout::{commonest, names, skipped_lines},
         number::{Decimal, is_number},
+        parser::{check_utf8, decimal},
         rows::{self, Row, Rows},
     },
 };
-use super::cells::{check_utf8, commonest, decimal, names, skipped_lines};
 use crate::graph::NodeId;
 
 /// The rows that decide the layout.
@@ -50,10 +51,19 @@ pub(super) fn id(row: &Row, column: usize) -> Result<NodeId, Fault> {
     }
     let id = NodeId::from(text);
     let NodeId::Name(_) = id else { return Ok(id) };
-    let is_float =
-        text.trim_end_matches('0').ends_with('.') || (text.len() > 20 && text.contains("e+"));
-    let number = text.parse().ok().filter(|_| is_float).and_then(super::arrays::integer);
-    Ok(number.map_or(id, NodeId::Number))
+    let mantissa = text.split_once(['e', 'E']).filter(|(_, exponent)| exponent.starts_with('+'));
+    let is_float = mantissa.is_some() || text.trim_end_matches('0').ends_with('.');
+    let Some(number) = text.parse().ok().filter(|_| is_float).and_then(super::arrays::integer)
+    else {
+        return Ok(if text.contains('\u{a0}') { text.replace('\u{a0}', " ").into() } else { id });
+    };
+    // Spreadsheets round integers of twelve digits or more.
+    let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
+    if digits >= 12 && mantissa.is_some_and(|(mantissa, _)| mantissa.len() <= digits) {
+        let cause = format!("the id {} has lost digits; save the column as text", quoted(text));
+        return Err(Fault::new(cause).in_column(column));
+    }
+    Ok(number.into())
 }
 
 impl<'a> Sheet<'a> {
@@ -102,6 +112,13 @@ impl<'a> Sheet<'a> {
         self.drop_rows(rows);
     }
 
+    /// Leaves out the words above a table that fill only one cell.
+    pub fn skip_titles(&mut self, notes: &mut Vec<String>) {
+        let titles =
+            self.head.iter().take_while(|row| row.filled() == 1 && !row.cells().any(is_number));
+        self.skip(titles.count().min(self.head.len() - 1), notes);
+    }
+
     /// Takes the first row as the names of the columns.
     pub fn take_header(&mut self) {
         self.names = names(&self.head[0]);
@@ -131,6 +148,9 @@ impl<'a> Sheet<'a> {
     }
 
     pub fn decimal(&self, columns: &[usize]) -> Result<Decimal, Fault> {
+        if columns.is_empty() || (self.delimiter == b',' && !self.whole.contains('"')) {
+            return Ok(Decimal::Point);
+        }
         Ok(decimal(self.whole, self.delimiter, columns)?.unwrap_or(Decimal::Point))
     }
 

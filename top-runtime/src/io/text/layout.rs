@@ -149,7 +149,7 @@ fn counting(row: &Row) -> Option<Vec<u16>> {
 }
 
 /// Of equally common lengths, the first seen.
-pub(super) fn commonest(lengths: impl Iterator<Item = usize>) -> Option<usize> {
+pub(in crate::io) fn commonest(lengths: impl Iterator<Item = usize>) -> Option<usize> {
     let mut tally = BTreeMap::new();
     for (seen, len) in lengths.enumerate() {
         tally.entry(len).or_insert((0, usize::MAX - seen)).0 += 1;
@@ -164,13 +164,13 @@ fn holds_numbers(rows: &[&Row], column: usize) -> bool {
     !numbers.is_empty() && 3 * numbers.len() >= texts.len()
 }
 
-pub(super) fn names(header: &Row) -> Vec<String> {
+pub(in crate::io) fn names(header: &Row) -> Vec<String> {
     // `numpy.savetxt` writes its header as a comment.
     let name = |cell: &str| cell.trim_start_matches("# ").to_owned();
     header.cells().take(header.width()).map(name).collect()
 }
 
-pub(super) fn skipped_lines(lines: usize) -> Option<String> {
+pub(in crate::io) fn skipped_lines(lines: usize) -> Option<String> {
     match lines {
         0 => None,
         1 => Some("skipped a line of text above the table".to_owned()),

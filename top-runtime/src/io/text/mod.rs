@@ -5,9 +5,9 @@
 
 mod blocks;
 mod gather;
-mod layout;
+pub(super) mod layout;
 pub(super) mod number;
-mod parser;
+pub(super) mod parser;
 mod plain;
 pub(super) mod rows;
 mod words;

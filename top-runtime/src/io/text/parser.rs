@@ -147,7 +147,7 @@ impl Parser {
         row.cells().take(row.width()).eq(&self.schema.names)
     }
 
-    /// The decimal mark, from the first cell that only one mark can explain.
+    /// The decimal mark of a block.
     fn decimal(&self, block: &[u8]) -> Result<Option<Decimal>, Fault> {
         if self.delimiter == b',' && memchr(b'"', block).is_none() {
             return Ok(memchr(b'.', block).map(|_| Decimal::Point));
@@ -155,35 +155,42 @@ impl Parser {
         if memchr2(b'.', b',', block).is_none() {
             return Ok(None);
         }
-        let (usual, usual_mark) =
-            if self.delimiter == b';' { (Decimal::Comma, ',') } else { (Decimal::Point, '.') };
-        let text = decoded(block);
-        let (mut rows, mut row, mut verdict) =
-            (Rows::new(&text, self.delimiter), Row::default(), Ok(None));
-        while rows.advance(&mut row) {
-            let columns = self.picks.coordinates.iter().chain(&self.picks.numbers);
-            let cells = columns.map(|&column| (column, row.cell(column)));
-            for (column, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
-                match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
-                    (Some(_), None) => return Ok(Some(Decimal::Point)),
-                    (None, Some(_)) => return Ok(Some(Decimal::Comma)),
-                    (Some(_), Some(_)) if verdict.is_ok() && cell.contains(usual_mark) => {
-                        verdict = Ok(Some(usual));
-                    }
-                    (Some(_), Some(_)) if verdict.is_ok() => {
-                        let cause = format!(
-                            "{} may have decimals or grouped thousands; save the file with \
-                             commas between fields, decimal points and no grouping",
-                            quoted(cell)
-                        );
-                        verdict = Err(Fault::new(cause).on_line(row.line(&text)).in_column(column));
-                    }
-                    _ => {}
+        let columns = [&self.picks.coordinates[..], &self.picks.numbers].concat();
+        decimal(&decoded(block), self.delimiter, &columns)
+    }
+}
+
+/// The decimal mark of some columns, from the first cell that only one mark can explain.
+pub(in crate::io) fn decimal(
+    text: &str,
+    delimiter: u8,
+    columns: &[usize],
+) -> Result<Option<Decimal>, Fault> {
+    let (usual, usual_mark) =
+        if delimiter == b';' { (Decimal::Comma, ',') } else { (Decimal::Point, '.') };
+    let (mut rows, mut row, mut verdict) = (Rows::new(text, delimiter), Row::default(), Ok(None));
+    while rows.advance(&mut row) {
+        let cells = columns.iter().map(|&column| (column, row.cell(column)));
+        for (column, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
+            match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
+                (Some(_), None) => return Ok(Some(Decimal::Point)),
+                (None, Some(_)) => return Ok(Some(Decimal::Comma)),
+                (Some(_), Some(_)) if verdict.is_ok() && cell.contains(usual_mark) => {
+                    verdict = Ok(Some(usual));
                 }
+                (Some(_), Some(_)) if verdict.is_ok() => {
+                    let cause = format!(
+                        "{} may have decimals or grouped thousands; save the file with \
+                             commas between fields, decimal points and no grouping",
+                        quoted(cell)
+                    );
+                    verdict = Err(Fault::new(cause).on_line(row.line(text)).in_column(column));
+                }
+                _ => {}
             }
         }
-        verdict
     }
+    verdict
 }
 
 /// The `csv` crate would skip a byte-order mark without counting its bytes.
@@ -199,7 +206,7 @@ fn read_text(row: &Row, column: usize) -> Result<String, Fault> {
 }
 
 /// Decoding leaves a replacement character for each byte that is not UTF-8.
-pub(super) fn check_utf8(text: &str) -> Result<&str, Fault> {
+pub(in crate::io) fn check_utf8(text: &str) -> Result<&str, Fault> {
     match text.contains(char::REPLACEMENT_CHARACTER) {
         true => Err(Fault::new(format!("{} is not UTF-8; save the file in UTF-8", quoted(text)))),
         false => Ok(text),
