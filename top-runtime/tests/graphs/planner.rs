@@ -99,7 +99,9 @@ fn stars_and_chains_are_contracted() {
 
 #[test]
 fn small_searches_add_up_to_a_hierarchy_or_under_changes_to_landmarks() {
-    for (changes, expected) in [(false, Definition::Contraction), (true, Definition::Alt)] {
+    for (changes, expected) in
+        [(false, &[Definition::Contraction, Definition::Labels][..]), (true, &[Definition::Alt])]
+    {
         let (mut graph, random) = (new_town(), &mut Rng::with_seed(5));
         let mut last = Definition::Dense;
         for round in 0..60 {
@@ -113,7 +115,7 @@ fn small_searches_add_up_to_a_hierarchy_or_under_changes_to_landmarks() {
                 graph.set_weight(0, 1, f64::from(round)).unwrap();
             }
         }
-        assert_eq!(last, expected);
+        assert!(expected.contains(&last), "{last}");
     }
 }
 

@@ -161,9 +161,9 @@ fn every_plan_gives_every_relation_under_changes() {
 #[test]
 fn a_hierarchy_with_a_core_is_exact() {
     let mut cores = 0;
-    for seed in 0..200 {
+    for seed in 0..400 {
         let Case { graph, mut random, .. } = Case::new(seed);
-        let (table, arcs, len) = (all_lengths(&graph), lightest(&graph), random.usize(10..150));
+        let (table, arcs, len) = (all_lengths(&graph), lightest(&graph), random.usize(16..80));
         let [origins, destinations] = [0; 2].map(|_| random_nodes(&graph, len, &mut random));
         let space = path_length(&graph).paired();
         let relation = top_runtime::closest(&origins, &destinations, &space, 1).unwrap();
