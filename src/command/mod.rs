@@ -5,6 +5,8 @@ mod help;
 mod inputs;
 mod origin;
 mod outputs;
+#[cfg(feature = "plot")]
+mod plot;
 mod progress;
 mod report;
 mod requests;

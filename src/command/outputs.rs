@@ -6,20 +6,23 @@ use std::time::Instant;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use top_lang::Error;
-use top_lang::program::Problem;
+use top_lang::program::{Problem, Program};
 use top_runtime::io::{self, Format, Numbers, Staged};
 use top_runtime::{Float, Report};
 
 use super::progress::Watch;
 use super::report::{self, Seconds};
-use super::results::Returned;
+use super::results::{Input, Returned};
 use super::{Assignment, Result, assignment, print, summary, unknown};
 
 /// The name of standard output, where a file is expected.
 const STANDARD_OUTPUT: &str = "-";
 
 /// What a run has found.
+#[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only plots show the inputs"))]
 pub struct Solution<'a, F: Float> {
+    pub program: &'a Program,
+    pub inputs: Vec<Input<'a, F>>,
     pub results: Vec<Returned<'a, F>>,
     pub report: Report,
     pub seconds: Seconds,
@@ -33,17 +36,22 @@ pub struct Destinations {
     /// The format of the files in DIR [default: csv]
     #[arg(long, requires = "out", value_parser = format_parser())]
     format: Option<Format>,
-    /// Write one result to FILE (.csv, .npy or .ply), or to - as CSV
+    /// Write one result to FILE (.csv, .npy, .parquet, .ply or .png), or to - as CSV
     #[arg(long, value_name = "NAME=FILE", value_parser = assignment)]
     save: Vec<Assignment>,
     /// Write the scalar results, the times and each relation's work as JSON to FILE, or to -
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Draw the results into FILE (.svg or .png)
+    #[cfg(feature = "plot")]
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(["csv", "npy"])
-        .map(|name| if name == "csv" { Format::Csv } else { Format::Npy })
+    let format = |name: &str| Format::of(&Path::new("any").with_extension(name));
+    let built = ["csv", "npy", "parquet"].into_iter().filter(|name| format(name).is_some());
+    PossibleValuesParser::new(built).map(move |name| format(&name).unwrap_or(Format::Csv))
 }
 
 impl Destinations {
@@ -64,6 +72,11 @@ impl Destinations {
             .map(|save| Path::new(&save.value))
             .chain(self.report.as_deref())
             .collect();
+        #[cfg(feature = "plot")]
+        if let Some(path) = &self.plot {
+            super::plot::check(path)?;
+            files.push(path);
+        }
         files.sort_unstable();
         match files.windows(2).find(|pair| pair[0] == pair[1]) {
             Some(pair) => Err(Error::plain(format!("two outputs go to `{}`", pair[0].display()))),
@@ -77,9 +90,7 @@ impl Destinations {
         for<'a> &'a [F]: Into<Numbers<'a>>,
     {
         let start = Instant::now();
-        if self.out.is_some() || !self.save.is_empty() || self.report.is_some() {
-            super::clean_up_if_interrupted();
-        }
+        super::clean_up_if_interrupted();
         let (mut files, mut printed) = (Staged::new(), None);
         for result @ Returned { name, value, .. } in &solution.results {
             if let Some(folder) = self.out.as_ref().filter(|_| summary::scalar(value).is_none()) {
@@ -94,6 +105,8 @@ impl Destinations {
                 }
             }
         }
+        #[cfg(feature = "plot")]
+        self.plot.iter().try_for_each(|path| super::plot::stage(path, solution, &mut files))?;
         let json = report::json(solution, start.elapsed());
         let prints_report = self.report.as_deref() == Some(Path::new(STANDARD_OUTPUT));
         if let Some(path) = self.report.as_ref().filter(|_| !prints_report) {

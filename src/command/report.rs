@@ -16,7 +16,7 @@ pub struct Seconds {
 }
 
 pub fn json<F: Float>(solution: &Solution<F>, write: Duration) -> String {
-    let Solution { results, report, seconds } = solution;
+    let Solution { results, report, seconds, .. } = solution;
     let results: Map<_, _> = results
         .iter()
         .filter_map(|result| Some((result.name.to_owned(), scalar(&result.value)?)))

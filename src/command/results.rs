@@ -26,6 +26,7 @@ pub struct Returned<'a, F: Float> {
 
 #[derive(Clone, Copy)]
 pub struct Input<'a, F: Float> {
+    #[cfg_attr(not(feature = "plot"), expect(dead_code, reason = "only plots name their inputs"))]
     pub name: &'a str,
     pub set: &'a Set,
     pub value: &'a Value<F>,
@@ -125,6 +126,11 @@ impl<'a, F: Float> Returned<'a, F> {
         self
     }
 
+    /// Whether it holds ints that may be row numbers, of no set that is known.
+    pub fn may_be_rows(&self) -> bool {
+        matches!(self.value, Value::Ints(_)) && self.rows.is_none() && self.values.is_none()
+    }
+
     /// The targets of a relation, numbered as in their file.
     pub fn targets<'s>(&'s self, read: &'s [u32]) -> &'s [u32] {
         self.renumbered.1.as_deref().unwrap_or(read)
@@ -166,6 +172,9 @@ impl<'a, F: Float> Returned<'a, F> {
         }
         if let Some((heading, ids)) = self.rows.and_then(|input| input.set.ids.as_ref()) {
             output = output.with_row_ids(heading, ids);
+        }
+        if let Some(picture) = self.rows.and_then(|input| input.set.picture.as_ref()) {
+            output = output.with_picture(picture);
         }
         match self.values.and_then(|input| input.ids()) {
             Some(ids) => output.with_value_ids(ids),

@@ -73,9 +73,19 @@ impl Run {
         Report::record(|so_far| report = std::mem::take(so_far));
         report.notes.iter().for_each(|text| note(text));
         progress::phase("writing");
-        let inputs = Input::all(program, &inputs.sets, arguments);
-        let solution =
-            Solution { results: Returned::all(program, &inputs, values), report, seconds };
+        let given = Input::all(program, &inputs.sets, arguments);
+        let results = Returned::all(program, &given, values);
+        let has_skipped = inputs.sets.iter().any(|set| set.kept.is_some());
+        for Returned { name, .. } in results.iter().filter(|r| has_skipped && r.may_be_rows()) {
+            note(&format!("if `{name}` holds row numbers, they do not count the skipped rows"));
+        }
+        let solution = Solution {
+            program,
+            inputs: given.into_iter().flatten().collect(),
+            results,
+            report,
+            seconds,
+        };
         self.destinations.write(&solution, watch)
     }
 }

@@ -79,7 +79,9 @@ fn specs_that_cannot_be_read() {
 
     let spec = folder.run("new knn");
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    for bytes in [utf16(&format!("\u{feff}{spec}")), utf16(&spec), b"// caf\xe9\n".to_vec()] {
+    folder.write("saved.top", utf16(&format!("\u{feff}{spec}")));
+    assert_eq!(folder.run("check saved.top"), "");
+    for bytes in [utf16(&spec), b"// caf\xe9\n".to_vec()] {
         folder.write("saved.top", bytes);
         folder.refuses("check saved.top", "save the file as UTF-8");
     }

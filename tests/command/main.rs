@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod items;
+mod pictures;
 mod results;
 mod signals;
 

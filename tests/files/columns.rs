@@ -112,7 +112,7 @@ fn an_xyz_file_gives_its_first_frame_and_its_cell() {
         atoms
     );
 
-    assert_refused("99999999999\n\nO 1 2 3\n", "claims 99999999999 atoms, but 1 lines follow");
-    assert_refused("1\n\nO 1 2 3\nH 4 5 6\n", "line 4: the first line claims 1 atoms, but more");
+    assert_refused("99999999999\n\nO 1 2 3\n", "claims 99999999999 points, but 1 follow");
+    assert_refused("1\n\nO 1 2 3\nH 4 5 6\n", "line 4: the header claims 1 points, but more");
     assert_refused("2\n\nO 1 2 3\nH 4 x 6\n", "line 4, column 3: `x` is not a number");
 }

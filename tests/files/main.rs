@@ -1,10 +1,13 @@
 //! Reading and writing files.
 
 mod blocks;
+mod clouds;
 mod columns;
 mod graphs;
 mod npy;
 mod output;
+mod parquet;
+mod pictures;
 mod text;
 
 use top_runtime::Points;
@@ -46,4 +49,14 @@ fn wide(values: &[f64], dim: usize) -> Values {
 fn assert_refused(bytes: impl AsRef<[u8]>, expected: &str) {
     let error = read(bytes).expect_err(expected);
     assert!(error.contains(expected), "`{error}` lacks `{expected}`");
+}
+
+/// No change of one byte makes the reader panic, or return values that do not fill its rows.
+fn assert_survives_damage(file: &[u8]) {
+    for (at, byte) in (0..file.len()).flat_map(|at| [0, 0x7f, 0xff].map(|byte| (at, byte))) {
+        let damaged = [&file[..at], &[byte], &file[at + 1..]].concat();
+        if let Ok(table) = read(damaged) {
+            assert_eq!(table.values.into_f64().len(), table.rows * table.columns, "byte {at}");
+        }
+    }
 }

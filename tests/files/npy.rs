@@ -1,6 +1,6 @@
 use top_runtime::io::Selection;
 
-use crate::{assert_refused, narrow, read, read_named, read_selected, select, wide};
+use crate::{assert_refused, assert_survives_damage, narrow, read, read_named, read_selected, select, wide};
 
 pub fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
@@ -85,6 +85,7 @@ fn further_axes_are_flattened_in_either_order() {
 fn records_are_named_columns() {
     let descr = "[('x', '<i2'), ('tag', '|S2'), ('y', '|u1')]";
     let file = npy(descr, "False", "(2,)", b"\xff\xffa\0\x05\x02\0bc\x06");
+    assert_survives_damage(&file);
     let table = read_selected(file, &select(&[], Some("tag"))).unwrap();
     assert_eq!(table.values, narrow(&[-1.0, 5.0, 2.0, 6.0], 2));
     assert_eq!(table.ids.unwrap(), ["a", "bc"]);

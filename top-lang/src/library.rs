@@ -4,7 +4,7 @@ use crate::Source;
 
 macro_rules! specs {
     ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../examples/", $name, ".top")))),*]
+        &[$(($name, include_str!(concat!(env!("TOP_SPECS"), "/", $name, ".top")))),*]
     };
 }
 
@@ -34,6 +34,7 @@ const SPECS: &[(&str, &str)] = specs![
     "normals",
     "periodic_pairs",
     "predators",
+    "quantize",
     "radius",
     "route",
     "spelling",

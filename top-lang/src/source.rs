@@ -19,7 +19,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads a file of UTF-8 text.
+    /// Reads a file of UTF-8 text, or of what its byte-order mark says.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
@@ -30,12 +30,13 @@ impl Source {
             let limit = limits::SOURCE_BYTES;
             return Err(Error::plain(format!("{name}: a spec has at most {limit} bytes")));
         }
-        let text = String::from_utf8(bytes).map_err(|cause| {
-            let valid = &cause.as_bytes()[..cause.utf8_error().valid_up_to()];
-            let line = valid.split(|&byte| byte == b'\n').count();
-            Error::plain(format!("{name}:{line}: this is not UTF-8 text; save the file as UTF-8"))
-        })?;
-        Ok(Self { name, text })
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        if let Some(at) = text.find(|c| c == '\0' || (is_damaged && c == char::REPLACEMENT_CHARACTER)) {
+            let line = text[..at].split('\n').count();
+            let cause = "this is not UTF-8 text; save the file as UTF-8";
+            return Err(Error::plain(format!("{name}:{line}: {cause}")));
+        }
+        Ok(Self { name, text: text.into_owned() })
     }
 }
 

@@ -3,6 +3,7 @@
 use super::binary::element::Element;
 use super::binary::{npy, vecs};
 use super::error::Fault;
+use super::formats;
 use super::input::Input;
 use super::text::xyz;
 
@@ -23,6 +24,8 @@ pub(super) enum Kind {
     Xyz,
     Npy,
     Vecs(Element),
+    /// A format that is parsed from all its bytes at once.
+    Whole(formats::Reader),
 }
 
 impl Kind {
@@ -37,6 +40,7 @@ impl Kind {
         }
         Ok(match head {
             _ if head.starts_with(npy::MAGIC) => Self::Npy,
+            _ if let Some(reader) = formats::reader(head) => Self::Whole(reader?),
             _ if xyz::is_xyz(input) => Self::Xyz,
             _ => Self::Text,
         })

@@ -18,6 +18,7 @@
 mod batches;
 mod binary;
 mod error;
+mod formats;
 pub mod graph;
 mod input;
 mod kind;
@@ -55,6 +56,7 @@ fn read_input(input: Input, selection: &Selection) -> Result<Table, Fault> {
     match Kind::of(&input)? {
         Kind::Text => text::read(input, selection),
         Kind::Xyz => text::xyz::read(input, selection),
+        Kind::Whole(read) => read(input.bytes()?, selection),
         Kind::Npy => binary::npy::read(input, selection),
         Kind::Vecs(element) => binary::vecs::read(input, element, selection),
     }

@@ -12,6 +12,7 @@ const LONGITUDES: &[&str] = &["lon", "long", "lng", "longitude"];
 /// Names, in lower case, of columns that identify or classify a row instead of placing it.
 const ID_NAMES: &[&str] = &[
     "#",
+    "__index_level_0__",
     "class",
     "cluster",
     "idx",
@@ -56,6 +57,11 @@ impl Schema {
         let axes: Vec<_> = ["x", "y", "z"].into_iter().map_while(axis).collect();
         let coordinates = Some(if axes.len() < 2 { Vec::new() } else { axes });
         Self { numeric: vec![true; names.len()], names, coordinates }
+    }
+
+    /// The columns of a field that has `count` values: `name`, or `name1`, `name2` and so on.
+    pub fn names_for(name: &str, count: usize) -> impl Iterator<Item = String> {
+        (1..=count).map(move |at| if count == 1 { name.to_owned() } else { format!("{name}{at}") })
     }
 
     fn width(&self) -> usize {

@@ -18,6 +18,11 @@ pub trait Columns: Sync {
     fn texts(&self, column: usize) -> Result<Vec<String>, Fault> {
         as_texts(self.numbers(column)?)
     }
+
+    /// The line that a row is on, in a text.
+    fn line(&self, _row: usize) -> Option<u64> {
+        None
+    }
 }
 
 impl<T: Fn(usize) -> Result<Values, Fault> + Sync> Columns for T {
@@ -65,7 +70,10 @@ pub fn read(schema: &Schema, source: &dyn Columns, selection: &Selection) -> Res
     schema.check_not_counting(&picks, values.column(0), &mut notes)?;
     let mut table =
         Table { rows: lengths[0], names, ids, numbers, texts, notes, ..Table::of(values) };
-    let place = |row, at: usize| format!("row {row} of column {}", schema.title(origins[at]));
+    let place = |row, at: usize| {
+        let row = source.line(row).map_or(format!("row {row}"), |line| format!("line {line}"));
+        format!("column {} of {row}", schema.title(origins[at]))
+    };
     require_finite(&mut table, selection.skip_bad_rows, &place)?;
     Ok(table)
 }

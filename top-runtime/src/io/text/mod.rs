@@ -6,6 +6,7 @@
 mod blocks;
 mod gather;
 pub(super) mod layout;
+pub(super) mod lines;
 pub(super) mod number;
 pub(super) mod parser;
 mod plain;

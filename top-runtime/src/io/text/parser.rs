@@ -114,8 +114,11 @@ impl Parser {
                     part.first_skipped.get_or_insert_with(|| on_line(fault));
                     part.skipped.push(part.rows + part.skipped.len());
                 }
-                Err(fault) if self.content == Content::Column => return Err(on_line(fault)),
-                Err(fault) => return Err(on_line(fault.skippable())),
+                Err(fault) => {
+                    let is_points = matches!(self.content, Content::Points | Content::Places);
+                    let fault = if is_points { fault.skippable() } else { fault };
+                    return Err(on_line(total(&row).filter(|_| !rows.advance(&mut last)).unwrap_or(fault)));
+                }
             }
         }
         let as_last = total(&last).filter(|_| self.content != Content::Text);

@@ -1,7 +1,8 @@
 //! XYZ and extended XYZ: a count, a line of comment, then an atom on each line.
 
+use super::lines::Lines;
 use super::number::{Decimal, is_number};
-use crate::io::binary::columns::{self, Columns};
+use crate::io::binary::columns;
 use crate::io::error::{Fault, quoted};
 use crate::io::input::{Input, decode};
 use crate::io::schema::Schema;
@@ -33,12 +34,7 @@ pub fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
     if selection.content == Content::Cell {
         return cell(comment).map_err(|fault| fault.on_line(2));
     }
-    let atoms = Atoms(lines.by_ref().take(count).collect());
-    if atoms.0.len() < count {
-        let cause =
-            format!("the first line claims {count} atoms, but {} lines follow", atoms.0.len());
-        return Err(Fault::new(cause));
-    }
+    let atoms = Lines::take(&mut lines, count, HEADER_LINES as u64)?;
     let properties = value(comment, "Properties").unwrap_or("species:S:1:pos:R:3");
     let mut table =
         columns::read(&schema(properties).map_err(|e| e.on_line(2))?, &atoms, selection)?;
@@ -48,7 +44,7 @@ pub fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
             table.notes.push("took the first of several frames".to_owned());
         }
         Some((below, _)) => {
-            let cause = format!("the first line claims {count} atoms, but more follow");
+            let cause = format!("the header claims {count} points, but more follow");
             return Err(Fault::new(cause).on_line((HEADER_LINES + count + below + 1) as u64));
         }
     }
@@ -96,44 +92,8 @@ fn schema(properties: &str) -> Result<Schema, Fault> {
         match (name, count.parse::<usize>().map_err(|_| damaged())?) {
             (_, count) if count > MAX_COLUMNS.saturating_sub(names.len()) => return Err(damaged()),
             ("pos", 3) => names.extend(["x", "y", "z"].map(String::from)),
-            (_, 1) => names.push(name.to_owned()),
-            (_, count) => names.extend((1..=count).map(|axis| format!("{name}{axis}"))),
+            (_, count) => names.extend(Schema::names_for(name, count)),
         }
     }
     Ok(Schema::spatial(names))
-}
-
-struct Atoms<'a>(Vec<&'a str>);
-
-impl Atoms<'_> {
-    fn each<T>(
-        &self,
-        column: usize,
-        read: impl Fn(&str) -> Result<T, Fault>,
-    ) -> Result<Vec<T>, Fault> {
-        let cell = |(atom, line): (&&str, usize)| {
-            let cell = atom
-                .split_whitespace()
-                .nth(column)
-                .ok_or_else(|| Fault::new("the line ends early"));
-            cell.and_then(&read).map_err(|fault| fault.on_line(line as u64).in_column(column))
-        };
-        self.0.iter().zip(HEADER_LINES + 1..).map(cell).collect()
-    }
-}
-
-impl Columns for Atoms<'_> {
-    fn numbers(&self, column: usize) -> Result<Values, Fault> {
-        let number = |cell: &str| match cell {
-            "T" | "True" => Ok(1.0),
-            "F" | "False" => Ok(0.0),
-            // Fortran writes `1.5D-3`.
-            _ => cell.replace(['D', 'd'], "e").parse().or_else(|_| Decimal::Point.read(cell)),
-        };
-        Ok(Values::of(self.each(column, number)?, 1))
-    }
-
-    fn texts(&self, column: usize) -> Result<Vec<String>, Fault> {
-        self.each(column, |cell| Ok(cell.to_owned()))
-    }
 }

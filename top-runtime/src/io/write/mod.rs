@@ -4,7 +4,11 @@ mod csv;
 mod npy;
 mod numbers;
 mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod ply;
+#[cfg(feature = "images")]
+mod png;
 mod sheet;
 mod staged;
 
@@ -24,10 +28,24 @@ pub enum Format {
     Npy,
     /// A point cloud, for points of two or three coordinates.
     Ply,
+    /// Apache Parquet, with the columns of the CSV form.
+    #[cfg(feature = "parquet")]
+    Parquet,
+    /// A picture, for a color for each pixel of one that was read.
+    #[cfg(feature = "images")]
+    Png,
 }
 
 impl Format {
-    const ALL: &[(Self, &str)] = &[(Self::Csv, "csv"), (Self::Npy, "npy"), (Self::Ply, "ply")];
+    const ALL: &[(Self, &str)] = &[
+        (Self::Csv, "csv"),
+        (Self::Npy, "npy"),
+        (Self::Ply, "ply"),
+        #[cfg(feature = "parquet")]
+        (Self::Parquet, "parquet"),
+        #[cfg(feature = "images")]
+        (Self::Png, "png"),
+    ];
 
     /// The format that the extension of `path` names.
     pub fn of(path: &Path) -> Option<Self> {

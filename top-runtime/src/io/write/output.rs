@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::numbers::Numbers;
 use super::sheet::Sheet;
+use crate::io::Picture;
 
 /// One result, ready to be written.
 #[derive(Clone, Debug)]
@@ -13,6 +14,8 @@ pub struct Output<'a> {
     pub(super) rows: Option<&'a [usize]>,
     pub(super) row_ids: Option<(&'a str, &'a [String])>,
     pub(super) value_ids: Option<&'a [String]>,
+    #[cfg_attr(not(feature = "images"), allow(dead_code, reason = "only PNG has pixels"))]
+    pub(super) picture: Option<&'a Picture>,
 }
 
 #[derive(Clone, Debug)]
@@ -27,7 +30,7 @@ pub(super) enum Shape<'a> {
 
 impl<'a> Output<'a> {
     fn of(shape: Shape<'a>) -> Self {
-        Self { shape, rows: None, row_ids: None, value_ids: None }
+        Self { shape, rows: None, row_ids: None, value_ids: None, picture: None }
     }
 
     /// A value for each row.
@@ -103,6 +106,11 @@ impl<'a> Output<'a> {
     /// files keep the numbers.
     pub fn with_value_ids(self, ids: &'a [String]) -> Self {
         Self { value_ids: Some(ids), ..self }
+    }
+
+    /// Says that the rows are the pixels of `picture`, so that colors can be written as PNG.
+    pub fn with_picture(self, picture: &'a Picture) -> Self {
+        Self { picture: Some(picture), ..self }
     }
 
     pub(super) fn sheet<'s>(&'s self, name: &str) -> Sheet<'s> {

@@ -24,7 +24,10 @@ pub struct Line {
 pub struct Column<'a> {
     pub name: String,
     /// A cell of the type that all its filled cells have.
-    #[allow(dead_code)]
+    #[cfg_attr(
+        not(feature = "parquet"),
+        expect(dead_code, reason = "only Parquet has typed columns")
+    )]
     pub sample: Cell<'a>,
     pub cell: Box<dyn Fn(Line) -> Cell<'a> + Sync + 'a>,
 }
@@ -50,7 +53,7 @@ impl<'a> Column<'a> {
     }
 
     /// Replaces row numbers with the `ids` of those rows.
-    fn as_ids(self, ids: Option<&'a [String]>) -> Self {
+    fn shown_as(self, ids: Option<&'a [String]>) -> Self {
         let Some(ids) = ids else { return self };
         Self::new(&self.name, Cell::Text(""), move |line| match (self.cell)(line) {
             Cell::Int(row) => ids.get(row as usize).map_or(Cell::Empty, |id| Cell::Text(id)),
@@ -68,7 +71,7 @@ impl<'a> Sheet<'a> {
         };
         let number = |line: Line| Cell::Int(output.rows.map_or(line.row, |r| r[line.row]) as i64);
         let first = heading.map(|heading| Column::new(heading, Cell::Int(0), number));
-        let first = first.map(|column| column.as_ids(output.row_ids.map(|ids| ids.1)));
+        let first = first.map(|column| column.shown_as(output.row_ids.map(|ids| ids.1)));
         let mut columns: Vec<_> = first.into_iter().chain(values(output, name)).collect();
         if columns.iter().skip(1).any(|other| other.name == columns[0].name) && heading.is_some() {
             columns[0].name += "_id";
@@ -104,7 +107,7 @@ fn values<'a>(output: &'a Output, name: &str) -> Vec<Column<'a>> {
         Column::of_items(name, values.sample(), move |item| values.cell(item))
     };
     match &output.shape {
-        Shape::Column(values) => vec![numbers(name, *values).as_ids(output.value_ids)],
+        Shape::Column(values) => vec![numbers(name, *values).shown_as(output.value_ids)],
         Shape::Texts(texts) => {
             vec![Column::of_items(name, Cell::Text(""), |item| Cell::Text(&texts[item]))]
         }
@@ -120,7 +123,7 @@ fn values<'a>(output: &'a Output, name: &str) -> Vec<Column<'a>> {
         }
         &Shape::Relation { target, distance, .. } => {
             vec![
-                numbers("target", target.into()).as_ids(output.value_ids),
+                numbers("target", target.into()).shown_as(output.value_ids),
                 numbers("distance", distance),
             ]
         }

@@ -80,6 +80,12 @@ impl Staged {
                 self.add_with(path, |out| array.write(out))
             }),
             Some(Format::Ply) => self.add_with(path, |out| ply::write(output, out)),
+            #[cfg(feature = "parquet")]
+            Some(Format::Parquet) => {
+                self.add_with(path, |out| Ok(super::parquet::write(&output.sheet(name), out)?))
+            }
+            #[cfg(feature = "images")]
+            Some(Format::Png) => self.add_with(path, |out| super::png::write(output, out)),
             None => Err(Fault::new(Format::expected()).of(path)),
         }
     }
