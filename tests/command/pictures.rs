@@ -19,7 +19,8 @@ fn a_picture_is_written_back_in_fewer_colors() {
     let written = picture(&folder, "out.png");
     assert_eq!(written.picture, Some(shape));
     assert_eq!(written.values.into_f64(), [251.0, 0.0, 0.0, 0.0, 1.0, 200.0].repeat(2));
-    folder.refuses("run quantize image=x.csv k=1 --save recolored=no.png", "a color for each pixel");
+    folder
+        .refuses("run quantize image=x.csv k=1 --save recolored=no.png", "a color for each pixel");
 }
 
 #[test]
@@ -40,7 +41,11 @@ fn clusters_are_drawn_with_their_centers_and_names_stay_text() {
 
 #[test]
 fn scans_series_and_distances_have_plots() {
-    let folder = Folder::with(&[("a.csv", "0,0\n8,0\n0,4\n"), ("b.csv", "1,0\n9,0\n1,4\n"), ("w.txt", "a\nbb\n")]);
+    let folder = Folder::with(&[
+        ("a.csv", "0,0\n8,0\n0,4\n"),
+        ("b.csv", "1,0\n9,0\n1,4\n"),
+        ("w.txt", "a\nbb\n"),
+    ]);
     for (command, parts) in [
         ("icp source=a.csv model=b.csv", ["before", "after pose"]),
         ("kmeans_restarts data=a.csv k=2 restarts=3", ["centers", "runs.cost"]),
@@ -54,7 +59,14 @@ fn scans_series_and_distances_have_plots() {
 #[test]
 fn any_range_of_coordinates_is_drawn() {
     let folder = Folder::with(&[("same.top", "problem same(data: points) { return data; }")]);
-    for rows in ["x,y\n", "5\n", "3,3\n3,3\n", "1e308,0\n-1e308,1\n", "0,5e-324\n0,0\n", "1e15,0\n1000000000000000.2,0\n"] {
+    for rows in [
+        "x,y\n",
+        "5\n",
+        "3,3\n3,3\n",
+        "1e308,0\n-1e308,1\n",
+        "0,5e-324\n0,0\n",
+        "1e15,0\n1000000000000000.2,0\n",
+    ] {
         folder.write("x.csv", rows);
         folder.run("run same.top data=x.csv --plot x.svg");
         assert!(folder.read("x.svg").trim_end().ends_with("</svg>"), "{rows}");

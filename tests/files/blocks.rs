@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::Write as _;
 
-use top_runtime::io::{self, Selection, Table};
+use top_runtime::io::{self, Selection, Share, Table};
 
 use crate::npy::npy;
 use crate::{assert_refused, read, read_selected, select};
@@ -124,4 +124,36 @@ fn the_short_cut_for_plain_numbers_agrees_with_the_general_parser() {
         let values = |id| read_selected(&text, &select(&["x", "y"], id)).map(|table| table.values);
         assert_eq!(values(None), values(Some("n")), "{text:?}");
     }
+}
+
+#[test]
+fn shares_follow_one_another_and_cover_the_file() {
+    let long = table("x,name,y\r\n", |_, [x, y]| format!("{x},\"a\nb\",{y}\r\n"));
+    let array = npy("'|u1'", "False", "(5, 2)", &[9, 1, 4, 3, 7, 5, 0, 7, 2, 9]);
+    let fortran = npy("'|u1'", "True", "(5, 2)", &[9, 1, 4, 3, 7, 5, 0, 7, 2, 9]);
+    let short = b"x\ty\r1,5\t2\r1.234\t4\r9\t6\r";
+    for (file, count) in [
+        (long.as_bytes(), 3),
+        (short, 7),
+        (&array, 3),
+        (&fortran, 2),
+        (b"2\n\nO 1 2 3\nH 4 5 6", 3),
+    ] {
+        let (mut tables, mut streamed) = (Vec::new(), Vec::new());
+        for index in 0..count {
+            let share = Selection { share: Share::new(index, count), ..Selection::default() };
+            tables.push(read_selected(file, &share).unwrap());
+            streamed.extend(
+                batches("a", file, &share).into_iter().flat_map(|t| t.unwrap().values.into_f64()),
+            );
+        }
+        let whole = read(file).unwrap();
+        assert!(
+            tables.iter().all(|table| table.rows < whole.rows && table.columns == whole.columns)
+        );
+        let joined: Vec<_> = tables.into_iter().flat_map(|table| table.values.into_f64()).collect();
+        assert!(joined == streamed && joined == whole.values.into_f64(), "{count}");
+    }
+    let last = Selection { share: Share::new(2, 3), ..Selection::default() };
+    assert!(read_selected(long + "1,a,b", &last).unwrap_err().contains("line 300002, column 3"));
 }

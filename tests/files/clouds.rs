@@ -19,7 +19,10 @@ fn ply(format: &str, count: u64, body: &[u8]) -> Vec<u8> {
 }
 
 fn records(bytes: fn(f32) -> [u8; 4]) -> Vec<u8> {
-    POINTS.chunks(3).flat_map(|row| [7].into_iter().chain(row.iter().flat_map(move |&x| bytes(x)))).collect()
+    POINTS
+        .chunks(3)
+        .flat_map(|row| [7].into_iter().chain(row.iter().flat_map(move |&x| bytes(x))))
+        .collect()
 }
 
 fn pcd(encoding: &str, count: u64, body: &[u8]) -> Vec<u8> {
@@ -40,7 +43,8 @@ fn las(is_compressed: bool) -> Vec<u8> {
     let mut header = las::Builder::from((1, 4));
     header.point_format.is_compressed = is_compressed;
     header.transforms.x.offset = 500_000.0;
-    let mut writer = las::Writer::new(Cursor::new(Vec::new()), header.into_header().unwrap()).unwrap();
+    let mut writer =
+        las::Writer::new(Cursor::new(Vec::new()), header.into_header().unwrap()).unwrap();
     for (x, y, z, intensity) in [(500_001.0, 2.5, -3.0, 9), (500_004.0, 5.0, 6.0, 8)] {
         writer.write_point(las::Point { x, y, z, intensity, ..Default::default() }).unwrap();
     }
@@ -68,7 +72,10 @@ fn every_encoding_gives_the_same_cloud() {
 #[test]
 fn a_scan_is_scaled_and_offset() {
     for file in [las(false), las(true)] {
-        assert_eq!(read(&file).unwrap().values, wide(&[500_001.0, 2.5, -3.0, 500_004.0, 5.0, 6.0], 3));
+        assert_eq!(
+            read(&file).unwrap().values,
+            wide(&[500_001.0, 2.5, -3.0, 500_004.0, 5.0, 6.0], 3)
+        );
         let intensity = read_selected(&file, &select(&["intensity"], None)).unwrap();
         assert_eq!(intensity.values.into_f64(), [9.0, 8.0]);
         assert_survives_damage(&file);

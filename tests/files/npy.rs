@@ -1,6 +1,8 @@
 use top_runtime::io::Selection;
 
-use crate::{assert_refused, assert_survives_damage, narrow, read, read_named, read_selected, select, wide};
+use crate::{
+    assert_refused, assert_survives_damage, narrow, read, read_named, read_selected, select, wide,
+};
 
 pub fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
     let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");

@@ -132,6 +132,7 @@ fn ids_and_row_numbers_come_first() {
     let ids = ["a", "b", "c"].map(String::from);
     let labels = Output::column(&[2u32, 0][..]).with_rows(&[0, 2]);
     assert_eq!(csv(&labels), "row,out\n0,2\n2,0\n");
+    assert_eq!(csv(&labels.clone().starting_at(5)), "row,out\n5,2\n7,0\n");
     assert_eq!(
         csv(&labels.with_row_ids("shop", &ids).with_value_ids(&ids)),
         "shop,out\na,c\nc,a\n"

@@ -21,11 +21,18 @@ fn lists(rows: &[&[f32]]) -> Vec<u8> {
     let schema = "message m { optional group vector (LIST) { repeated group list { required float element; } } }";
     let schema = Arc::new(parse_message_type(schema).unwrap());
     let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
-    let levels = |row: &&[f32]| Vec::from_iter((0..row.len().max(1)).map(|at| (2 * i16::from(!row.is_empty()), i16::from(at > 0))));
+    let levels = |row: &&[f32]| {
+        Vec::from_iter(
+            (0..row.len().max(1)).map(|at| (2 * i16::from(!row.is_empty()), i16::from(at > 0))),
+        )
+    };
     let (defined, repeated): (Vec<_>, Vec<_>) = rows.iter().flat_map(levels).unzip();
     let mut group = file.next_row_group().unwrap();
     let mut column = group.next_column().unwrap().unwrap();
-    column.typed::<FloatType>().write_batch(&rows.concat(), Some(&defined), Some(&repeated)).unwrap();
+    column
+        .typed::<FloatType>()
+        .write_batch(&rows.concat(), Some(&defined), Some(&repeated))
+        .unwrap();
     column.close().unwrap();
     group.close().unwrap();
     file.into_inner().unwrap()
@@ -40,7 +47,9 @@ fn what_is_written_reads_back() {
     let relation = Output::relation(&[0, 0, 2], &[1, 0], &[0.5, 1.5][..]).with_row_ids("id", &ids);
     let file = written(&relation);
     assert_refused(&file, "column `target` of row 0 is NaN or missing");
-    let table = read_selected(&file, &Selection { skip_bad_rows: true, ..select(&[], Some("query")) }).unwrap();
+    let table =
+        read_selected(&file, &Selection { skip_bad_rows: true, ..select(&[], Some("query")) })
+            .unwrap();
     assert_eq!(table.values, wide(&[1.0, 0.5, 0.0, 1.5], 2));
     assert_eq!(table.ids.unwrap(), ["007", "=x", "=x"]);
     assert_survives_damage(&file);
@@ -48,7 +57,8 @@ fn what_is_written_reads_back() {
 
 #[test]
 fn an_id_keeps_digits_that_a_float_would_lose() {
-    let file = written(&Output::records([("key", [i64::MAX][..].into()), ("x", [1.5f32][..].into())]));
+    let file =
+        written(&Output::records([("key", [i64::MAX][..].into()), ("x", [1.5f32][..].into())]));
     let table = read_selected(&file, &select(&[], Some("key"))).unwrap();
     assert_eq!((table.ids.unwrap(), table.values), (vec![i64::MAX.to_string()], narrow(&[1.5], 1)));
     assert!(read_selected(&file, &select(&["key"], None)).unwrap_err().contains("too large"));
@@ -57,7 +67,8 @@ fn an_id_keeps_digits_that_a_float_would_lose() {
 #[test]
 fn a_column_of_lists_is_the_points() {
     let gapped = lists(&[&[], &[1.0, 2.0], &[3.0, 4.0]]);
-    let table = read_selected(&gapped, &Selection { skip_bad_rows: true, ..Selection::default() }).unwrap();
+    let table =
+        read_selected(&gapped, &Selection { skip_bad_rows: true, ..Selection::default() }).unwrap();
     assert_eq!((table.skipped, table.values), (vec![0], narrow(&[1.0, 2.0, 3.0, 4.0], 2)));
     assert_refused(lists(&[&[1.0, 2.0], &[3.0]]), "has lists of 2 values, but 1 in row 1");
     assert_survives_damage(&gapped);

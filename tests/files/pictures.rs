@@ -26,7 +26,9 @@ fn jpeg(orientation: u8, width: u16, height: u16) -> Vec<u8> {
 
 #[test]
 fn a_photo_is_read_upright() {
-    for (orientation, width, first) in [(1, 16, 128.0), (3, 16, 143.0), (6, 8, 128.0), (8, 8, 143.0)] {
+    for (orientation, width, first) in
+        [(1, 16, 128.0), (3, 16, 143.0), (6, 8, 128.0), (8, 8, 143.0)]
+    {
         let table = read(jpeg(orientation, 16, 8)).unwrap();
         assert_eq!((table.rows, table.picture.unwrap().width), (128, width));
         assert_eq!(table.values.into_f64()[..3], [first; 3], "{orientation}");
@@ -41,7 +43,10 @@ fn a_png_keeps_its_colors_and_opacity() {
         let (picture, mut file) = (Picture { width: 1, height: 2, alpha }, Vec::new());
         picture.write_png(&[1, 2, 3, 255, 0, 6], &mut file).unwrap();
         let table = read(&file).unwrap();
-        assert_eq!((table.values, table.picture), (narrow(&[1.0, 2.0, 3.0, 255.0, 0.0, 6.0], 3), Some(picture)));
+        assert_eq!(
+            (table.values, table.picture),
+            (narrow(&[1.0, 2.0, 3.0, 255.0, 0.0, 6.0], 3), Some(picture))
+        );
         assert_survives_damage(&file);
     }
 }

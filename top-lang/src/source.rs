@@ -31,7 +31,9 @@ impl Source {
             return Err(Error::plain(format!("{name}: a spec has at most {limit} bytes")));
         }
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-        if let Some(at) = text.find(|c| c == '\0' || (is_damaged && c == char::REPLACEMENT_CHARACTER)) {
+        if let Some(at) =
+            text.find(|c| c == '\0' || (is_damaged && c == char::REPLACEMENT_CHARACTER))
+        {
             let line = text[..at].split('\n').count();
             let cause = "this is not UTF-8 text; save the file as UTF-8";
             return Err(Error::plain(format!("{name}:{line}: {cause}")));

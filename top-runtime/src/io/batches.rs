@@ -9,7 +9,7 @@ use super::binary::{npy, vecs};
 use super::error::Fault;
 use super::input::{Input, Stored, label};
 use super::table::skipped_note;
-use super::{Error, Kind, Selection, Table, read_input, text};
+use super::{Error, Kind, Selection, Share, Table, read_input, text};
 
 /// The values in a batch.
 const BATCH_VALUES: usize = 1 << 19;
@@ -62,25 +62,38 @@ impl Iterator for Batches {
 
 /// Delivers all batches but the last, which it returns.
 fn produce(input: Input, selection: &Selection, deliver: &mut Deliver) -> Result<Table, Fault> {
-    match Kind::of(&input)? {
-        Kind::Text => text::read_in_batches(input, selection, BATCH_VALUES, deliver),
+    let (size, is_whole) = (input.size(), selection.share == Share::WHOLE);
+    let (mut array, header) = match Kind::of(&input)? {
+        Kind::Text if text::can_share(&input, selection) => {
+            return text::read_in_batches(input, selection, BATCH_VALUES, deliver);
+        }
+        _ if !is_whole && size.is_none() => return read_input(input, selection),
         Kind::Vecs(element) => {
             let array = vecs::array(input.head(), element)?;
-            Ok(read_rows(array, &mut input.reader(), selection, deliver)?.0)
+            (Array { rows: vecs::whole_rows(&array, size.unwrap_or(0) as usize)?, ..array }, None)
         }
         Kind::Npy => {
             let header = npy::Header::parse(input.head())?;
             let Some(array) = header.array()?.filter(|array| array.fortran_axes.is_none()) else {
                 return read_input(input, selection);
             };
-            let mut reader = input.reader();
-            reader.read_exact(&mut vec![0; header.size])?;
-            let (mut last, bytes) = read_rows(array.clone(), &mut reader, selection, deliver)?;
-            last.notes.extend(header.note());
-            array.check_size(bytes).map(|()| last)
+            size.map_or(Ok(()), |size| array.check_size(size.saturating_sub(header.size as u64)))?;
+            (array, Some(header))
         }
-        _ => read_input(input, selection),
+        _ => return read_input(input, selection),
+    };
+    let rows = selection.share.of(array.rows);
+    array.first_row = rows.start;
+    let start = header.as_ref().map_or(0, |header| header.size) + rows.start * array.row_bytes();
+    let length = if is_whole { u64::MAX } else { (rows.len() * array.row_bytes()) as u64 };
+    let mut reader = input.reader_from(start as u64)?.take(length);
+    let (mut last, bytes) = read_rows(array.clone(), &mut reader, selection, deliver)?;
+    // A pipe shows its size only now.
+    if size.is_none() && header.is_some() {
+        array.check_size(bytes)?;
     }
+    last.notes.extend(header.and_then(|header| header.note()));
+    Ok(last)
 }
 
 /// Reads rows to the end of `reader`. Returns the last batch, and the bytes of all.
@@ -97,7 +110,7 @@ fn read_rows(
         let is_last = reader.take(batch_bytes as u64).read_to_end(&mut bytes)? < batch_bytes;
         array.rows = vecs::whole_rows(&array, bytes.len())?;
         let source = Stored::Memory(bytes);
-        let mut table = array.read(&source, 0, selection)?;
+        let mut table = array.read_all(&source, 0, selection)?;
         bytes = source.into_memory();
         skipped += table.skipped.len();
         first_skipped = first_skipped.or(table.skipped.first().map(|row| array.first_row + row));

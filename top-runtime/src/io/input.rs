@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
@@ -94,6 +94,17 @@ impl Input {
             Rest::File(file, _) => Box::new(head.chain(file)),
             Rest::Stream(stream) => Box::new(head.chain(stream)),
         }
+    }
+
+    /// The bytes from `start` on.
+    pub fn reader_from(self, start: u64) -> io::Result<Box<dyn Read + Send>> {
+        if let Rest::File(mut file, _) = self.rest {
+            file.seek(SeekFrom::Start(start))?;
+            return Ok(Box::new(file));
+        }
+        let mut reader = self.reader();
+        io::copy(&mut reader.by_ref().take(start), &mut io::sink())?;
+        Ok(reader)
     }
 
     pub fn bytes(self) -> Result<Vec<u8>, Fault> {

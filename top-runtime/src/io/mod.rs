@@ -36,7 +36,7 @@ pub use error::Error;
 use error::Fault;
 use input::Input;
 use kind::Kind;
-pub use selection::{Content, Selection};
+pub use selection::{Content, Selection, Share};
 pub use table::{Picture, Table, Values};
 pub use write::{Format, Numbers, Output, Staged};
 
@@ -53,13 +53,15 @@ pub fn read(path: impl AsRef<Path>, selection: &Selection) -> Result<Table, Erro
 }
 
 fn read_input(input: Input, selection: &Selection) -> Result<Table, Fault> {
-    match Kind::of(&input)? {
-        Kind::Text => text::read(input, selection),
+    let whole = match Kind::of(&input)? {
+        Kind::Text if text::can_share(&input, selection) => return text::read(input, selection),
+        Kind::Npy => return binary::npy::read(input, selection),
+        Kind::Vecs(element) => return binary::vecs::read(input, element, selection),
+        Kind::Text => text::read(input, &selection.whole()),
         Kind::Xyz => text::xyz::read(input, selection),
         Kind::Whole(read) => read(input.bytes()?, selection),
-        Kind::Npy => binary::npy::read(input, selection),
-        Kind::Vecs(element) => binary::vecs::read(input, element, selection),
-    }
+    };
+    Ok(whole?.cut(selection.share))
 }
 
 /// Runs `write` on buffered standard output. A reader that has left, such as `head`, is no error.

@@ -1,5 +1,7 @@
 //! What a reader is asked for.
 
+use std::ops::Range;
+
 use super::error::{Fault, listed, quoted};
 
 /// What a file is read for.
@@ -35,6 +37,42 @@ pub struct Selection {
     pub texts: Vec<String>,
     /// Whether a row with a bad cell is left out, instead of being an error.
     pub skip_bad_rows: bool,
+    /// The share of the rows to read. Row numbers in the table then count from the first of them.
+    pub share: Share,
+}
+
+/// One of several runs of rows that follow one another and cover a file. Some may be empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    index: usize,
+    count: usize,
+}
+
+impl Share {
+    /// All rows.
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// The share at `index` of `count`. Panics unless `index < count`.
+    pub fn new(index: usize, count: usize) -> Self {
+        assert!(index < count, "there is no share {index} of {count}");
+        Self { index, count }
+    }
+
+    /// Its part of `total` rows or bytes.
+    pub(super) fn of(self, total: usize) -> Range<usize> {
+        let start = |index: usize| (total as u128 * index as u128 / self.count as u128) as usize;
+        start(self.index)..start(self.index + 1)
+    }
+
+    pub(super) fn is_last(self) -> bool {
+        self.index + 1 == self.count
+    }
+}
+
+impl Default for Share {
+    fn default() -> Self {
+        Self::WHOLE
+    }
 }
 
 impl Selection {
@@ -47,6 +85,11 @@ impl Selection {
         let find = |wanted: &String| find(wanted, names, width);
         let columns = self.columns.iter().map(find).collect::<Result<_, _>>()?;
         Ok((columns, self.id.as_ref().map(find).transpose()?))
+    }
+
+    /// The same columns of every row.
+    pub(super) fn whole(&self) -> Self {
+        Self { share: Share::WHOLE, ..self.clone() }
     }
 
     /// Every column that it asks for.

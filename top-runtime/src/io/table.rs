@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
+use super::Share;
 use super::error::{listed, quoted};
 use crate::buffer::Buffer;
 use crate::{Float, Points};
@@ -157,6 +158,27 @@ impl Table {
         }
         self.numbers.iter_mut().for_each(|column| *column = keep(column, 1, &kept));
         self.texts.iter_mut().for_each(|column| *column = keep(column, 1, &kept));
+    }
+
+    /// The `share` of a table that was read whole.
+    pub(super) fn cut(mut self, share: Share) -> Self {
+        if share == Share::WHOLE {
+            return self;
+        }
+        let in_file = share.of(self.rows + self.skipped.len());
+        let read = |row: usize| row - self.skipped.partition_point(|&skipped| skipped < row);
+        let (rows, dim) = (read(in_file.start)..read(in_file.end), self.columns);
+        if self.values.rows() > 0 {
+            let values = rows.start * dim..rows.end * dim;
+            self.values =
+                either!(&self.values, p => Values::of(p.as_slice()[values].to_vec(), dim));
+        }
+        self.numbers.iter_mut().for_each(|column| *column = column[rows.clone()].to_vec());
+        self.texts.iter_mut().for_each(|column| *column = column[rows.clone()].to_vec());
+        let ids = self.ids.map(|ids| ids[in_file.clone()].to_vec());
+        let skipped = self.skipped.iter().filter(|row| in_file.contains(row));
+        let skipped = skipped.map(|row| row - in_file.start).collect();
+        Self { rows: rows.len(), ids, skipped, picture: None, ..self }
     }
 
     /// Puts the columns in the order of `names`, if the table has just those names in another

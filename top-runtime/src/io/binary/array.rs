@@ -36,9 +36,25 @@ impl Array {
         self.width * self.element.size
     }
 
-    /// Reads the array that fills `source` from `start` on.
+    /// Reads the selected share of the array that fills `source` from `start` on.
     pub fn read(&self, source: &Stored, start: u64, selection: &Selection) -> Result<Table, Fault> {
         self.check_size(source.size().saturating_sub(start))?;
+        if self.fortran_axes.is_some() {
+            return Ok(self.read_all(source, start, selection)?.cut(selection.share));
+        }
+        let rows = selection.share.of(self.rows);
+        let share =
+            Self { rows: rows.len(), first_row: self.first_row + rows.start, ..self.clone() };
+        share.read_all(source, start + (rows.start * self.row_bytes()) as u64, selection)
+    }
+
+    /// Reads all its rows, which lie in `source` from `start` on.
+    pub fn read_all(
+        &self,
+        source: &Stored,
+        start: u64,
+        selection: &Selection,
+    ) -> Result<Table, Fault> {
         let width = self.width - self.lead;
         let coordinates = Some((0..width).collect());
         let schema = Schema { names: Vec::new(), numeric: vec![true; width], coordinates };

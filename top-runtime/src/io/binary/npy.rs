@@ -24,7 +24,9 @@ pub struct Header {
 pub fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
     let header = Header::parse(input.head())?;
     let Some(array) = header.array()? else {
-        return header.read_records(&input.bytes()?[header.size..], selection);
+        return Ok(header
+            .read_records(&input.bytes()?[header.size..], selection)?
+            .cut(selection.share));
     };
     let mut table = array.read(&input.stored()?, header.size as u64, selection)?;
     table.notes.extend(header.note());

@@ -1,12 +1,14 @@
 //! Cuts a text of any length into blocks of whole rows, which threads parse side by side.
 
 use std::io::Read;
+use std::ops::Range;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memrchr2};
 
 use super::rows::line_breaks;
 use crate::MIB;
+use crate::io::Share;
 use crate::io::error::Fault;
 use crate::io::input::{Input, check_is_text};
 
@@ -22,13 +24,19 @@ pub(super) struct Blocks {
     /// Read, but not handed out yet.
     pending: Vec<u8>,
     has_ended: bool,
+    /// The bytes that precede the next block.
+    position: usize,
+    /// Only the rows that end in these bytes are handed out.
+    wanted: Range<usize>,
 }
 
 impl Blocks {
-    pub fn new(input: Input) -> Self {
+    pub fn new(input: Input, share: Share) -> Self {
+        let bytes = share.of(input.size().unwrap_or(0) as usize);
+        let wanted = bytes.start..if share.is_last() { usize::MAX } else { bytes.end };
         let mut decoder = DecodeReaderBytesBuilder::new();
         let reader = Box::new(decoder.utf8_passthru(true).strip_bom(true).build(input.reader()));
-        Self { reader, pending: Vec::new(), has_ended: false }
+        Self { reader, pending: Vec::new(), has_ended: false, position: 0, wanted }
     }
 
     fn read(&mut self, block: &mut Vec<u8>, bytes: usize) -> Result<(), Fault> {
@@ -54,14 +62,42 @@ impl Blocks {
         Ok(String::from_utf8_lossy(&head).into_owned())
     }
 
-    /// Makes `text` the start of the next block.
-    pub fn put_back(&mut self, text: &str) {
+    /// Makes `text`, which lies at `position`, the start of the next block.
+    pub fn put_back(&mut self, text: &str, position: usize) {
+        self.position = position;
         self.pending.splice(..0, text.bytes());
     }
 
-    /// Replaces `block` with the next rows. It is empty at the end.
-    pub fn next(&mut self, delimiter: u8, block: &mut Vec<u8>) -> Result<(), Fault> {
+    /// Replaces `block` with the next rows of the share. It is empty at the end.
+    ///
+    /// Only a scan from the start tells rows from quoted lines. It is far faster than parsing, and
+    /// shows `pass_over` the rows before the share.
+    pub fn next(
+        &mut self,
+        delimiter: u8,
+        block: &mut Vec<u8>,
+        pass_over: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), Fault> {
         block.clear();
+        while block.is_empty()
+            && self.position < self.wanted.end
+            && !(self.has_ended && self.pending.is_empty())
+        {
+            self.next_whole(delimiter, block)?;
+            let cut = |end: usize| match end.saturating_sub(self.position) {
+                end if end < block.len() => last_row_end(&block[..end], delimiter).unwrap_or(0),
+                _ => block.len(),
+            };
+            let (start, end) = (cut(self.wanted.start), cut(self.wanted.end));
+            self.position += block.len();
+            pass_over(&block[..start]);
+            block.truncate(end);
+            block.drain(..start);
+        }
+        Ok(())
+    }
+
+    fn next_whole(&mut self, delimiter: u8, block: &mut Vec<u8>) -> Result<(), Fault> {
         block.append(&mut self.pending);
         let mut bytes = BLOCK_BYTES;
         loop {

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use super::number::Decimal;
 use super::parser::{Parser, Part};
+use super::rows::line_breaks;
 use crate::Points;
 use crate::buffer::Buffer;
 use crate::io::Table;
@@ -50,6 +51,12 @@ impl<'a> Gather<'a> {
         }
     }
 
+    /// Counts the lines of `rows`, which precede all that are gathered, and notes their decimal mark.
+    pub fn pass_over(&mut self, rows: &[u8]) {
+        self.rest.lines += line_breaks(rows);
+        self.mark = self.mark.or_else(|| self.parser.decimal(rows).ok()?);
+    }
+
     /// Takes the `part` parsed from `block`. Returns a table if that completes a batch.
     pub fn push(&mut self, block: &[u8], part: &mut Part) -> Result<Option<Table>, Fault> {
         if self.mark.is_some()
@@ -92,8 +99,8 @@ impl<'a> Gather<'a> {
         (end >= self.batch).then(|| self.take_table()).transpose()
     }
 
-    pub fn finish(mut self) -> Result<Table, Fault> {
-        self.rest.as_last.take().map_or(Ok(()), Err)?;
+    pub fn finish(mut self, ends_file: bool) -> Result<Table, Fault> {
+        self.rest.as_last.take().filter(|_| ends_file).map_or(Ok(()), Err)?;
         let skipped = self.rest.first_skipped.take().map(|fault| skipped_note(self.skipped, fault));
         self.notes.extend(skipped);
         self.take_table()

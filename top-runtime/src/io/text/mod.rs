@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use super::error::Fault;
 use super::input::Input;
 use super::schema::Schema;
-use super::{Content, MAX_COLUMNS, Selection, Table};
+use super::{Content, MAX_COLUMNS, Selection, Share, Table};
 use blocks::Blocks;
 use gather::Gather;
 use layout::Layout;
@@ -31,6 +31,12 @@ use rows::{SAMPLE_ROWS, line_breaks};
 const BLOCKS_PER_THREAD: usize = 4;
 /// One thread reads for all, and more than these would wait for it.
 const MOST_BLOCKS: usize = 32;
+
+/// Whether the selected share can be found without parsing the rest.
+pub(super) fn can_share(input: &Input, selection: &Selection) -> bool {
+    selection.share == Share::WHOLE
+        || (input.size().is_some() && selection.content != Content::Text)
+}
 
 pub(super) fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
     read_in_batches(input, selection, usize::MAX, &mut |_| Ok(()))
@@ -47,12 +53,12 @@ pub(super) fn read_in_batches(
         return words::read_list(input, selection);
     }
     let (size, is_cloud) = (input.size(), input.extension == "xyz");
-    let (mut blocks, mut notes) = (Blocks::new(input), Vec::new());
+    let (mut blocks, mut notes) = (Blocks::new(input, selection.share), Vec::new());
     let head = blocks.head()?;
     // The parser would skip a second byte-order mark without counting its bytes.
     let layout = find_layout(head.trim_start_matches('\u{feff}'), selection, &mut notes)?;
     let (above, below) = layout.text.split_at(layout.start());
-    blocks.put_back(below);
+    blocks.put_back(below, above.len());
 
     let mut schema = Schema { names: layout.names, numeric: layout.numeric, coordinates: None };
     if is_cloud
@@ -77,7 +83,9 @@ pub(super) fn read_in_batches(
             for Slot { block, part } in parsed.iter_mut().filter(|slot| !slot.block.is_empty()) {
                 gather.push(block, part)?.map_or(Ok(()), &mut *deliver)?;
             }
-            parsed.iter_mut().try_for_each(|slot| blocks.next(parser.delimiter, &mut slot.block))
+            parsed.iter_mut().try_for_each(|slot| {
+                blocks.next(parser.delimiter, &mut slot.block, &mut |rows| gather.pass_over(rows))
+            })
         };
         let parse = || {
             let slots = filled.par_iter_mut().filter(|slot| !slot.block.is_empty());
@@ -86,7 +94,7 @@ pub(super) fn read_in_batches(
         rayon::join(turn_over, parse).0?;
         std::mem::swap(&mut parsed, &mut filled);
         if parsed[0].block.is_empty() && filled[0].block.is_empty() {
-            return gather.finish();
+            return gather.finish(selection.share.is_last());
         }
     }
 }

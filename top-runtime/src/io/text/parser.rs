@@ -117,7 +117,9 @@ impl Parser {
                 Err(fault) => {
                     let is_points = matches!(self.content, Content::Points | Content::Places);
                     let fault = if is_points { fault.skippable() } else { fault };
-                    return Err(on_line(total(&row).filter(|_| !rows.advance(&mut last)).unwrap_or(fault)));
+                    return Err(on_line(
+                        total(&row).filter(|_| !rows.advance(&mut last)).unwrap_or(fault),
+                    ));
                 }
             }
         }
@@ -151,7 +153,7 @@ impl Parser {
     }
 
     /// The decimal mark of a block.
-    fn decimal(&self, block: &[u8]) -> Result<Option<Decimal>, Fault> {
+    pub fn decimal(&self, block: &[u8]) -> Result<Option<Decimal>, Fault> {
         if self.delimiter == b',' && memchr(b'"', block).is_none() {
             return Ok(memchr(b'.', block).map(|_| Decimal::Point));
         }

@@ -11,6 +11,7 @@ use crate::io::Picture;
 #[derive(Clone, Debug)]
 pub struct Output<'a> {
     pub(super) shape: Shape<'a>,
+    pub(super) first_row: usize,
     pub(super) rows: Option<&'a [usize]>,
     pub(super) row_ids: Option<(&'a str, &'a [String])>,
     pub(super) value_ids: Option<&'a [String]>,
@@ -30,7 +31,7 @@ pub(super) enum Shape<'a> {
 
 impl<'a> Output<'a> {
     fn of(shape: Shape<'a>) -> Self {
-        Self { shape, rows: None, row_ids: None, value_ids: None, picture: None }
+        Self { shape, first_row: 0, rows: None, row_ids: None, value_ids: None, picture: None }
     }
 
     /// A value for each row.
@@ -94,6 +95,12 @@ impl<'a> Output<'a> {
     pub fn with_rows(self, rows: &'a [usize]) -> Self {
         assert_eq!(rows.len(), self.len(), "each row needs a number");
         Self { rows: Some(rows), ..self }
+    }
+
+    /// Numbers a relation's queries, or the rows of [`with_rows`](Self::with_rows), from
+    /// `first_row` in a table. Ids and NPY files stay as they are.
+    pub fn starting_at(self, first_row: usize) -> Self {
+        Self { first_row, ..self }
     }
 
     /// Names the rows, or a relation's queries, in a first column called `heading`. `ids` has an

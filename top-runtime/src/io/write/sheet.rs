@@ -69,7 +69,10 @@ impl<'a> Sheet<'a> {
             Shape::Paths { offsets, .. } => (Some("pair"), Some(offsets)),
             _ => (output.row_ids.map(|ids| ids.0).or(output.rows.map(|_| "row")), None),
         };
-        let number = |line: Line| Cell::Int(output.rows.map_or(line.row, |r| r[line.row]) as i64);
+        let first_row = if output.row_ids.is_some() { 0 } else { output.first_row };
+        let number = move |line: Line| {
+            Cell::Int((first_row + output.rows.map_or(line.row, |r| r[line.row])) as i64)
+        };
         let first = heading.map(|heading| Column::new(heading, Cell::Int(0), number));
         let first = first.map(|column| column.shown_as(output.row_ids.map(|ids| ids.1)));
         let mut columns: Vec<_> = first.into_iter().chain(values(output, name)).collect();
