@@ -70,6 +70,7 @@ fn relation(relation: &RelationReport) -> Json {
         "landmark_distances": relation.work.landmark_distances,
         "twin_distances": relation.work.twin_distances,
         "setup_distances": relation.work.setup_distances,
+        "vertices": relation.work.vertices,
         "pruned": relation.pruned(),
     })
 }

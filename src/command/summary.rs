@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use top_runtime::graph::NodeId;
-use top_runtime::{Float, Pairs, Report};
+use top_runtime::{Float, Pairs, Report, Work};
 
 use super::outputs::Solution;
 use super::results::{Input, Returned};
@@ -133,15 +133,16 @@ fn work(report: &Report) -> String {
         format!("the loop stopped after {}: {why}\n", counted(last.iterations, "iteration"))
     });
     let relations = report.relations.iter().map(|relation| {
-        format!(
-            "{}: plan {}, {}, {} of {} distances computed, {:.1}% pruned\n",
-            relation.name,
-            relation.plan.definition,
-            counted(relation.searches, "search"),
-            relation.work.distances,
-            relation.pairs,
-            100.0 * relation.pruned(),
-        )
+        let Work { distances, vertices, .. } = relation.work;
+        let work = match vertices {
+            0 => {
+                let (pairs, pruned) = (relation.pairs, 100.0 * relation.pruned());
+                format!("{distances} of {pairs} distances computed, {pruned:.1}% pruned")
+            }
+            _ => format!("{} visited", counted(vertices, "node")),
+        };
+        let (plan, searches) = (relation.plan.definition, counted(relation.searches, "search"));
+        format!("{}: plan {plan}, {searches}, {work}\n", relation.name)
     });
     ending.into_iter().chain(relations).collect()
 }

@@ -108,3 +108,18 @@ fn help_is_built_from_the_spec() {
     let completions = folder.run("completions bash");
     assert!(completions.contains("--skip-bad-rows") && completions.contains("kmeans"));
 }
+
+#[test]
+fn routes_use_the_ids_of_the_graph() {
+    let folder = Folder::with(&[
+        ("roads.csv", "from,to,km\nA,B,1.5\nB,=C,2\n"),
+        ("homes.csv", "who,at\nAda,=C\n"),
+    ]);
+    let route = "run route roads=roads.csv origins=A,B destinations=B,A --save trips=-";
+    assert_eq!(folder.run(route), "query,target,distance\n0,0,1.5\n1,,\n");
+    let depots = "run nearest_depots roads=roads.csv --two-way roads addresses=homes.csv --columns addresses=at --id addresses=who depots=A";
+    folder.run(&format!("{depots} --out out"));
+    assert_eq!(folder.read("out/nearest.csv"), "query,target,distance\nAda,0,3.5\n");
+    assert_eq!(folder.read("out/paths.csv"), "pair,step,node\n0,0,'=C\n0,1,B\n0,2,A\n");
+    assert!(folder.run(depots).contains(" nodes visited"));
+}

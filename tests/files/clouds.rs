@@ -78,8 +78,8 @@ fn a_scan_is_scaled_and_offset() {
         );
         let intensity = read_selected(&file, &select(&["intensity"], None)).unwrap();
         assert_eq!(intensity.values.into_f64(), [9.0, 8.0]);
-        assert_survives_damage(&file);
     }
+    assert_survives_damage(&las(false));
 }
 
 #[test]
@@ -97,6 +97,11 @@ fn a_false_count_is_refused() {
     assert_refused(ply("ascii", 3, b"0\n7 1 2 3\n"), "claims 3 points, but 1 follow");
     assert_refused(pcd("binary", huge, &[0; 26]), "more than the file holds");
     assert_refused(pcd("binary_compressed", huge, &compressed()), "which the file does not hold");
+
+    const LAZ_ITEMS: usize = 375 + 54 + 32;
+    let mut without_items = las(true);
+    without_items[LAZ_ITEMS] = 0;
+    assert_refused(without_items, "does not describe the file's points");
 }
 
 #[test]

@@ -116,3 +116,11 @@ fn an_xyz_file_gives_its_first_frame_and_its_cell() {
     assert_refused("1\n\nO 1 2 3\nH 4 5 6\n", "line 4: the header claims 1 points, but more");
     assert_refused("2\n\nO 1 2 3\nH 4 x 6\n", "line 4, column 3: `x` is not a number");
 }
+
+#[test]
+fn a_dense_matrix_is_stored_by_columns() {
+    let file = "%%MatrixMarket matrix array real general\n% made by hand\n3 2\n1\n2\n3\n4\n5\n6\n";
+    assert_eq!(read(file).unwrap().values, wide(&[1.0, 4.0, 2.0, 5.0, 3.0, 6.0], 2));
+    assert_refused(file.replace("3 2", "2 2"), "more than 2 × 2 values");
+    assert_refused(file.replace("array", "coordinate"), "a sparse matrix is a graph");
+}

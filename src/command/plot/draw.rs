@@ -28,7 +28,7 @@ const COLORS: [RGBColor; 12] = [
 ];
 
 const MARGIN: u32 = 16;
-const LABELS: (u32, u32) = (84, 48);
+const LABELS: (u32, u32) = (104, 48);
 /// The title and the legend.
 const TOP: u32 = 56;
 /// Axes are kept to a range in which plotters can place ticks.

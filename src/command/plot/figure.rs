@@ -200,7 +200,7 @@ impl View {
         let largest = clouds.iter().map(|(_, points)| points.len());
         let largest =
             largest.chain(results.iter().filter_map(|r| Some(self.points(&r.value)?.len()))).max();
-        let is_few = |points: &Points<F>| points.len() <= 1000 && Some(2 * points.len()) <= largest;
+        let is_few = |points: &Points<F>| points.len() <= 1000 && Some(points.len()) < largest;
         let mut centers = Vec::new();
         for &(input, points) in &clouds {
             let own = || {

@@ -5,7 +5,7 @@ use super::binary::{npy, vecs};
 use super::error::Fault;
 use super::formats;
 use super::input::Input;
-use super::text::xyz;
+use super::text::{matrix, xyz};
 
 /// Files that are often mistaken for tables, by their first bytes.
 const OTHERS: &[(&[u8], &str)] = &[
@@ -16,7 +16,6 @@ const OTHERS: &[(&[u8], &str)] = &[
         b"\x28\xb5\x2f\xfd",
         "this file is packed with zstd; unpack it, or pipe it in through `zstd -dc`",
     ),
-    (b"%%MatrixMarket", "a Matrix Market file is read as a graph, and has no coordinates"),
 ];
 
 pub(super) enum Kind {
@@ -40,6 +39,7 @@ impl Kind {
         }
         Ok(match head {
             _ if head.starts_with(npy::MAGIC) => Self::Npy,
+            _ if head.starts_with(matrix::MAGIC) => Self::Whole(matrix::read),
             _ if let Some(reader) = formats::reader(head) => Self::Whole(reader?),
             _ if xyz::is_xyz(input) => Self::Xyz,
             _ => Self::Text,

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use las::{PointData, Reader, raw};
+use las::{Header, PointData, Reader, raw};
 
 use super::unreadable;
 use crate::io::binary::columns;
@@ -39,9 +39,13 @@ pub fn read(mut bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     if rows > u32::MAX.into() || !has_sound_chunks(&header, &bytes) {
         return Err(Fault::new("the header claims more points than the file holds"));
     }
+    let described = Header::new(Cursor::new(&bytes)).map_err(unreadable("LAS"))?;
+    let format = *described.point_format();
+    if format.is_compressed && !has_sound_items(&described) {
+        return Err(Fault::new("the LAZ record does not describe the file's points"));
+    }
     let mut reader =
         Reader::new(Cursor::new(Arc::<[u8]>::from(bytes))).map_err(unreadable("LAS"))?;
-    let format = *reader.header().point_format();
     let columns = &COLUMNS[..COLUMNS.len() - if format.has_color { 0 } else { 3 }];
     let mut pieces = Vec::new();
     loop {
@@ -73,4 +77,19 @@ fn has_sound_chunks(header: &raw::Header, bytes: &[u8]) -> bool {
     let is_compressed = header.point_data_record_format >= 64;
     !is_compressed
         || chunks.is_none_or(|&chunks| u32::from_le_bytes(chunks) as usize <= bytes.len())
+}
+
+/// The `laz` crate panics unless the compressed items make up a point.
+fn has_sound_items(header: &Header) -> bool {
+    // The size of each type of item, by its code. Extra bytes have any size.
+    const SIZES: [(u16, u16); 8] =
+        [(6, 20), (7, 8), (8, 6), (9, 29), (10, 30), (11, 6), (12, 8), (13, 29)];
+    let fits = |&(code, size): &(u16, u16)| {
+        SIZES.contains(&(code, size)) || ([0, 14].contains(&code) && size > 0)
+    };
+    header.laz_vlr().is_ok_and(|record| {
+        let items = record.items().iter().map(|item| (item.item_type().into(), item.size()));
+        let total = items.map(|item| fits(&item).then_some(u64::from(item.1)));
+        total.sum::<Option<u64>>() == Some(header.point_format().len().into())
+    })
 }

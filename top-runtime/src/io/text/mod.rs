@@ -7,6 +7,7 @@ mod blocks;
 mod gather;
 pub(super) mod layout;
 pub(super) mod lines;
+pub(super) mod matrix;
 pub(super) mod number;
 pub(super) mod parser;
 mod plain;
