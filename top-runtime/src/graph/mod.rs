@@ -16,6 +16,7 @@
 //! ```
 
 mod adjacency;
+mod arcs;
 mod bidirectional;
 mod bounds;
 mod buckets;
@@ -36,9 +37,9 @@ mod router;
 mod task;
 mod trips;
 
+pub(crate) use arcs::Arcs;
 pub(crate) use ids::Ids;
 pub use measure::{PathLength, Routes, path_length};
-pub(crate) use network::Arcs;
 pub use network::Graph;
 pub use nodes::{NodeId, Nodes};
 pub use paths::Paths;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use top_runtime::{
     Definition, Error, Options, Plan, Policy, closest,
-    graph::{Graph, Router, path_length},
+    graph::{Graph, Nodes, Router, path_length},
     within,
 };
 
@@ -78,6 +78,20 @@ fn a_graph_unlike_a_road_map_is_not_contracted() {
     let forced = Options { policy: Policy::Forced(Definition::Labels), ..Options::default() };
     let plan = plan_trips(&Graph::from_cost_matrix(&costs, 500).unwrap(), 10, forced).unwrap();
     assert!(plan.reason.starts_with("labels was forced, but contraction was given up"), "{plan}");
+}
+
+#[test]
+fn trips_share_a_search_only_where_that_is_cheaper() {
+    let (graph, random) = (new_town(), &mut Rng::with_seed(9));
+    let (origins, depot) = (random_nodes(&graph, 500, random), Nodes::from(vec![0; 500]));
+    for (from, to) in [(&origins, &depot), (&depot, &origins)] {
+        let (_, report) = under(Policy::Auto, || lengths(&graph, from, to));
+        assert!(report.relations[0].work.vertices <= graph.node_count() as u64);
+    }
+    let next_door: Nodes = (0..4000).map(|trip| trip % 400).collect();
+    let forced = Policy::Forced(Definition::Bidirectional);
+    let (_, report) = under(forced, || lengths(&graph, &next_door, &next_door));
+    assert_eq!(report.relations[0].work.vertices, 0);
 }
 
 #[test]

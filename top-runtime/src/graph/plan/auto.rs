@@ -38,7 +38,7 @@ struct Contest<'a> {
 
 pub(super) fn choose<'a>(demand: &'a Demand<'a>) -> Result<(Method, Plan)> {
     let known = demand.task.graph.prepared().clone();
-    let best = if demand.task.paired { demand.unprepared() } else { Method::Sweeps(FORWARD) };
+    let best = Method::Sweeps(FORWARD);
     let mut contest =
         Contest { demand, known, best, cost: f64::INFINITY, settled: 0.0, rivals: Vec::new() };
     if !contest.start_prepared() {
@@ -121,27 +121,31 @@ impl Contest<'_> {
 
     fn start_unprepared(&mut self) {
         let (demand, task) = (self.demand, &self.demand.task);
-        let sweeps = |count: usize| (count as f64 * demand.sweep_cost() * demand.repeats, 0.0);
         let is_guided = task.paired && self.known.landmarks.is_some();
         let first = match self.known.landmarks.clone() {
             Some(landmarks) if is_guided && demand.landmark_bytes() <= demand.budget => {
                 self.lose(Definition::Bidirectional, "the graph has landmarks already");
                 Method::Alt(landmarks)
             }
-            _ => self.best.clone(),
+            _ if task.paired => demand.unprepared(),
+            _ => Method::Sweeps(FORWARD),
         };
         // A trial of a handful of rows would be the search itself, so half a sweep each is assumed.
         let queries = task.ends[FORWARD].len();
-        if queries as f64 * demand.repeats <= 8.0 {
+        let searches = queries as f64 * demand.repeats;
+        if searches <= 8.0 {
             let guided = if matches!(first, Method::Alt(_)) { ALT_GAIN } else { 1.0 };
-            self.offer(first, (sweeps(queries).0 / 2.0 / guided, task.graph.node_count() as f64));
+            self.offer(
+                first,
+                (searches * demand.sweep_cost() / 2.0 / guided, task.graph.node_count() as f64),
+            );
         } else {
             self.enter(first);
         }
         if demand.one_by_one {
             self.lose(Definition::Dense, "a search from one end visits more nodes");
         } else if task.paired {
-            self.offer(Method::Sweeps(FORWARD), sweeps(task.different(FORWARD)));
+            self.enter(Method::Sweeps(FORWARD));
         } else if task.ends[BACKWARD].len() < queries || super::lists::floods(task) {
             self.enter(Method::Sweeps(BACKWARD));
         } else {

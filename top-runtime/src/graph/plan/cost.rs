@@ -76,16 +76,15 @@ impl Demand<'_> {
         let (task, [queries, targets]) = (&self.task, self.task.ends.map(|ends| ends.len() as f64));
         let stake = self.sweep_cost() * (queries * self.repeats / 32.0).min(16.0);
         let (cost, settled) = match method {
+            &Method::Sweeps(side) if task.paired => {
+                (task.different(side) as f64 * self.sweep_cost(), 0.0)
+            }
             _ if task.paired => {
                 let (each, settled) = sample(task, FORWARD, stake, &|row, scratch| {
                     let trip = [task.ends[FORWARD][row], task.ends[BACKWARD][row], 0];
                     method.travel(task.graph, &[trip], task.limit(), scratch, &mut [0.0], None);
                 });
-                let shared = match *method {
-                    Method::Sweeps(side) => task.different(side) as f64 * self.sweep_cost(),
-                    _ => f64::INFINITY,
-                };
-                (shared.min(each * queries), settled)
+                (each * queries, settled)
             }
             Method::Contraction(hierarchy) | Method::Labels(hierarchy, _) => {
                 let [(hubs, up), (entries, down)] =

@@ -145,10 +145,15 @@ impl<'a> Demand<'a> {
 
     /// The plan `bidirectional`, which starts from the targets alone where many queries share one.
     fn unprepared(&self) -> Method {
-        if self.one_by_one {
-            Method::Bidirectional
+        let (task, backward) = (&self.task, Method::Sweeps(BACKWARD));
+        let is_shared = || {
+            8 * task.different(BACKWARD) <= task.ends[BACKWARD].len()
+                && self.cost(&backward).0 < self.cost(&Method::Bidirectional).0
+        };
+        if !task.paired || (!self.one_by_one && is_shared()) {
+            backward
         } else {
-            method_of(&self.task, Definition::Bidirectional)
+            Method::Bidirectional
         }
     }
 
@@ -257,10 +262,8 @@ pub(super) fn method_of(task: &Task, definition: Definition) -> Method {
         (Definition::Alt, ..) => Method::Alt(task.graph.landmarks(false)),
         (Definition::Contraction, Some(hierarchy), _) => Method::Contraction(hierarchy),
         (Definition::Labels, Some(hierarchy), Some(labels)) => Method::Labels(hierarchy, labels),
-        (Definition::Bidirectional, ..)
-            if !task.paired || 8 * task.different(BACKWARD) <= task.ends[BACKWARD].len() =>
-        {
-            Method::Sweeps(BACKWARD)
+        (Definition::Bidirectional, ..) => {
+            Demand::new(*task, Policy::Auto, usize::MAX).unprepared()
         }
         _ => Method::Bidirectional,
     }
