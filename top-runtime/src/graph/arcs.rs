@@ -57,6 +57,7 @@ impl Arcs {
     }
 
     /// Adds each arc's reverse.
+    #[cfg(feature = "io")]
     pub fn mirror(&mut self) -> Result<(), String> {
         (0..self.len()).try_for_each(|arc| {
             self.push_known(self.ends[1][arc], self.ends[0][arc], self.weights[arc])

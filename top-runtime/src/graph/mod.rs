@@ -37,6 +37,7 @@ mod router;
 mod task;
 mod trips;
 
+#[cfg(feature = "io")]
 pub(crate) use arcs::Arcs;
 pub(crate) use ids::Ids;
 pub use measure::{PathLength, Routes, path_length};
