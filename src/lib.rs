@@ -8,3 +8,11 @@ pub use command::Command;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rust.md")]
 mod rust_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/metrics.md")]
+mod metrics_guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/cluster.md")]
+mod cluster_guide {}

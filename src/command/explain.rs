@@ -28,7 +28,7 @@ pub fn explain(job: &Job) -> Result<String> {
 }
 
 fn plans(program: &Program, job: &Job) -> Result<Vec<Plan>> {
-    match Inputs::read(program, job)?.arguments() {
+    match Inputs::read(program, job, None)?.arguments(None)? {
         Arguments::F32(arguments) => eval::plans(program, &arguments),
         Arguments::F64(arguments) => eval::plans(program, &arguments),
     }

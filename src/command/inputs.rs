@@ -10,6 +10,7 @@ use top_runtime::io::graph::{read_graph, read_nodes};
 use top_runtime::io::{self, Content, Picture, Selection, Table, Values};
 use top_runtime::{Cell, Float, Points, Strings, Transform};
 
+use super::cluster::Member;
 use super::requests::{Literal, Request, Source, number, requests};
 use super::streams::{Feed, Waited};
 use super::{Job, Result, notes_on};
@@ -65,7 +66,7 @@ pub fn is_on_globe(program: &Program) -> bool {
 }
 
 impl Inputs {
-    pub fn read(program: &Program, job: &Job) -> Result<Self> {
+    pub fn read(program: &Program, job: &Job, member: Option<&Member>) -> Result<Self> {
         let requests = requests(&program[program.entry], job)?;
         let content = if is_on_globe(program) { Content::Places } else { Content::Points };
         let points =
@@ -79,6 +80,8 @@ impl Inputs {
         let mut order: Vec<_> = (0..requests.len()).collect();
         order.sort_by_key(|&at| !matches!(requests[at].variable.ty, Type::Points(_) | Type::Graph));
         for at in order {
+            let share = member.and_then(|member| member.share(at)).unwrap_or_default();
+            let points = Selection { share, ..points.clone() };
             inputs.inputs[at] = match requests[at].source {
                 Source::Literal(literal) => Some(Input::Literal(literal)),
                 Source::Text(text) => Some(inputs.parse(&requests, at, text, &points)?),
@@ -230,7 +233,7 @@ impl Inputs {
     }
 
     /// Nothing is narrowed: the problem computes in f32 only if every file holds f32.
-    pub fn arguments(&mut self) -> Arguments {
+    pub fn arguments(&mut self, member: Option<&Member>) -> Result<Arguments> {
         let is_narrow = |input: &Input| match input {
             Input::Column(values) | Input::Points(values) => Some(matches!(values, Values::F32(_))),
             Input::Stream(feed) => Some(feed.is_narrow()),
@@ -238,18 +241,20 @@ impl Inputs {
             _ => None,
         };
         if self.inputs.iter().flatten().filter_map(is_narrow).min() != Some(true) {
-            return Arguments::F64(self.convert(Values::widen));
+            return self.convert(Values::widen, member).map(Arguments::F64);
         }
-        Arguments::F32(self.convert(|values| match values {
+        let narrow = |values| match values {
             Values::F32(points) => points,
             Values::F64(_) => unreachable!("no file is wide"),
-        }))
+        };
+        self.convert(narrow, member).map(Arguments::F32)
     }
 
     fn convert<F: Float>(
         &mut self,
         floats: fn(Values) -> Points<'static, F>,
-    ) -> Vec<Option<Value<F>>> {
+        member: Option<&Member>,
+    ) -> Result<Vec<Option<Value<F>>>> {
         let value = |input| match input {
             Input::Literal(Literal::Bool(value)) => Value::Bool(value),
             Input::Literal(Literal::Int(value)) => Value::Int(value),
@@ -263,7 +268,18 @@ impl Inputs {
             Input::Transform(transform) => Value::Transform(transform),
             Input::Cell(cell) => Value::Cell(cell),
         };
-        self.inputs.drain(..).map(|input| input.map(value)).collect()
+        let argument = |(at, input)| {
+            Ok(match (input, member.filter(|member| member.share(at).is_some())) {
+                (Some(Input::Points(values)), Some(Member { cluster, .. })) => Some(Value::Points(
+                    Arc::new(cluster.shard(floats(values)).map_err(Error::plain)?),
+                )),
+                (Some(Input::Stream(feed)), Some(Member { cluster, .. })) => {
+                    Some(Value::stream(cluster.shard_stream(feed.into_stream(floats))))
+                }
+                (input, _) => input.map(value),
+            })
+        };
+        self.inputs.drain(..).enumerate().map(argument).collect()
     }
 }
 

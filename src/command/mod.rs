@@ -1,8 +1,10 @@
 //! The command line.
 
+mod cluster;
 mod explain;
 mod help;
 mod inputs;
+mod launch;
 mod origin;
 mod outputs;
 #[cfg(feature = "plot")]
@@ -46,7 +48,7 @@ pub enum Command {
     Explain(Job),
     /// Run a spec, with no Rust toolchain
     #[command(after_help = after_help())]
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Print a built-in spec to edit
     New {
         /// The built-in spec

@@ -5,15 +5,16 @@ use std::time::Instant;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use top_lang::Error;
 use top_lang::program::{Problem, Program};
+use top_lang::{Error, Shards};
 use top_runtime::io::{self, Format, Numbers, Staged};
 use top_runtime::{Float, Report};
 
+use super::cluster::{Member, refusal};
 use super::progress::Watch;
 use super::report::{self, Seconds};
 use super::results::{Input, Returned};
-use super::{Assignment, Result, assignment, print, summary, unknown};
+use super::{Assignment, Result, assignment, note, print, summary, unknown};
 
 /// The name of standard output, where a file is expected.
 const STANDARD_OUTPUT: &str = "-";
@@ -26,6 +27,8 @@ pub struct Solution<'a, F: Float> {
     pub results: Vec<Returned<'a, F>>,
     pub report: Report,
     pub seconds: Seconds,
+    /// What the processes of a cluster sent.
+    pub traffic: Option<serde_json::Value>,
 }
 
 #[derive(Debug, Args)]
@@ -84,24 +87,64 @@ impl Destinations {
         }
     }
 
+    /// A result that lies in several processes can only go to a file for each.
+    pub fn check_shards(&self, problem: &Problem, shards: &Shards) -> Result<()> {
+        #[cfg(feature = "plot")]
+        if self.plot.is_some() {
+            return Err(refusal("--plot"));
+        }
+        let is_printed = |name: &str| {
+            self.save.iter().any(|save| save.name == name && save.value == STANDARD_OUTPUT)
+        };
+        match problem
+            .results
+            .iter()
+            .zip(&shards.results)
+            .find(|((name, _), is)| **is && is_printed(name))
+        {
+            Some(((name, _), _)) => {
+                Err(refusal(&format!("standard output for `{name}`, which is sharded")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// On a cluster, the first process writes and prints all that is not sharded.
     /// `watch` ends before anything is printed.
-    pub fn write<F: Float>(&self, solution: &Solution<F>, watch: Watch) -> Result<()>
+    pub fn write<F: Float>(
+        &self,
+        solution: &Solution<F>,
+        watch: Watch,
+        member: Option<&Member>,
+    ) -> Result<()>
     where
         for<'a> &'a [F]: Into<Numbers<'a>>,
     {
         let start = Instant::now();
         super::clean_up_if_interrupted();
         let (mut files, mut printed) = (Staged::new(), None);
-        for result @ Returned { name, value, .. } in &solution.results {
+        let is_first = member.is_none_or(|member| member.cluster.rank() == 0);
+        for (at, result @ Returned { name, value, .. }) in solution.results.iter().enumerate() {
+            let shard = member.filter(|member| member.shards.results[at]);
+            if shard.is_none() && !is_first {
+                continue;
+            }
+            let mut add = |path: &Path| {
+                let path = shard.map_or(path.to_owned(), |member| member.part_of(path));
+                files.add(path, name, &result.output()).map_err(Error::plain)
+            };
             if let Some(folder) = self.out.as_ref().filter(|_| summary::scalar(value).is_none()) {
-                let format = self.format.unwrap_or(Format::Csv);
-                files.add_in(folder, name, format, &result.output()).map_err(Error::plain)?;
+                let unfit = |cause| Error::plain(format!("{}: {cause}", folder.display()));
+                std::fs::create_dir_all(folder).map_err(unfit)?;
+                add(&folder
+                    .join(name)
+                    .with_extension(self.format.unwrap_or(Format::Csv).extension()))?;
             }
             for Assignment { value: file, .. } in self.save.iter().filter(|save| save.name == *name)
             {
                 match file.as_str() {
                     STANDARD_OUTPUT => printed = Some(result),
-                    file => files.add(file, name, &result.output()).map_err(Error::plain)?,
+                    file => add(Path::new(file))?,
                 }
             }
         }
@@ -109,19 +152,28 @@ impl Destinations {
         self.plot.iter().try_for_each(|path| super::plot::stage(path, solution, &mut files))?;
         let json = report::json(solution, start.elapsed());
         let prints_report = self.report.as_deref() == Some(Path::new(STANDARD_OUTPUT));
-        if let Some(path) = self.report.as_ref().filter(|_| !prints_report) {
+        if let Some(path) = self.report.as_ref().filter(|_| is_first && !prints_report) {
             files.add_with(path, |out| out.write_all(json.as_bytes())).map_err(Error::plain)?;
         }
+        member.map_or(Ok(()), |member| member.cluster.wait_for_all()).map_err(Error::plain)?;
         files.commit().map_err(Error::plain)?;
         drop(watch);
 
         match printed {
+            _ if !is_first => Ok(()),
             Some(result) => {
                 io::print(|out| result.output().write_csv(result.name, out)).map_err(Error::plain)
             }
             None if prints_report => print(&json),
             None if self.out.is_some() => print(&summary::scalars(solution)),
-            None => print(&summary::all(solution)),
+            None => {
+                if member.is_some_and(|member| member.shards.results.contains(&true)) {
+                    note(
+                        "sharded results show only the first process's rows; --out writes them all",
+                    );
+                }
+                print(&summary::all(solution))
+            }
         }
     }
 }

@@ -27,7 +27,7 @@ pub fn json<F: Float>(solution: &Solution<F>, write: Duration) -> String {
     let last_loop = report.loops.last();
     let loops =
         report.loops.iter().map(|l| json!({ "iterations": l.iterations, "stopped": stopped(l) }));
-    let report = json!({
+    let mut report = json!({
         "results": results,
         "seconds": {
             "read": seconds.read.as_secs_f64(),
@@ -41,6 +41,9 @@ pub fn json<F: Float>(solution: &Solution<F>, write: Duration) -> String {
         "relations": relations,
         "notes": report.notes,
     });
+    if let Some(traffic) = &solution.traffic {
+        report["cluster"] = traffic.clone();
+    }
     format!("{report:#}\n")
 }
 

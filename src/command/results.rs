@@ -156,6 +156,7 @@ impl<'a, F: Float> Returned<'a, F> {
             Value::Pairs(pairs) => {
                 let offsets = self.renumbered.0.as_deref().unwrap_or(pairs.offsets());
                 Output::relation(offsets, self.targets(pairs.target()), pairs.distance())
+                    .starting_at(pairs.shard().map_or(0, |shard| shard.rows().start))
             }
             Value::Transform(pose) => Output::matrix(Numbers::F64(pose.matrix()), pose.dim() + 1),
             Value::Cell(cell) => Output::matrix(Numbers::F64(cell.vectors()), cell.dim()),

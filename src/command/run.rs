@@ -8,6 +8,7 @@ use top_lang::program::Program;
 use top_runtime::io::Numbers;
 use top_runtime::{Float, Options, Report};
 
+use super::cluster::{Member, Processes};
 use super::inputs::{Arguments, Inputs};
 use super::outputs::{Destinations, Solution};
 use super::progress::{self, Watch};
@@ -26,6 +27,8 @@ pub struct Run {
     verify: bool,
     #[command(flatten)]
     destinations: Destinations,
+    #[command(flatten)]
+    processes: Processes,
 }
 
 impl Run {
@@ -34,25 +37,34 @@ impl Run {
         self.destinations.check(&program[program.entry])?;
         // Reading and writing keep to the number of threads too.
         let options = Options { verify: self.verify, ..self.job.options() };
-        options.run(|| self.read_and_solve(&program)).map_err(Error::plain)?.0
+        let run = |member: Option<&Member>| {
+            options.run(|| self.read_and_solve(&program, member)).map_err(Error::plain)?.0
+        };
+        let Some(shards) = self.processes.shards(&program, &self.job)? else { return run(None) };
+        self.destinations.check_shards(&program[program.entry], &shards)?;
+        self.processes.run(&self.job, shards, |member| run(Some(member)))
     }
 
-    fn read_and_solve(&self, program: &Program) -> Result<()> {
+    fn read_and_solve(&self, program: &Program, member: Option<&Member>) -> Result<()> {
         Options::warm_up();
         let watch = Watch::start();
         progress::phase("reading");
         let start = Instant::now();
-        let mut inputs = Inputs::read(program, &self.job)?;
+        let mut inputs = Inputs::read(program, &self.job, member)?;
         let (read, start) = (start.elapsed(), Instant::now());
         progress::phase("solving");
-        let arguments = inputs.arguments();
+        let arguments = inputs.arguments(member)?;
         let seconds = || {
             let waited = inputs.waited.total();
             Seconds { read: read + waited, solve: start.elapsed().saturating_sub(waited) }
         };
         match arguments {
-            Arguments::F32(arguments) => self.solve(program, &inputs, &arguments, seconds, watch),
-            Arguments::F64(arguments) => self.solve(program, &inputs, &arguments, seconds, watch),
+            Arguments::F32(arguments) => {
+                self.solve(program, &inputs, &arguments, seconds, watch, member)
+            }
+            Arguments::F64(arguments) => {
+                self.solve(program, &inputs, &arguments, seconds, watch, member)
+            }
         }
     }
 
@@ -63,6 +75,7 @@ impl Run {
         arguments: &[Option<Value<F>>],
         seconds: impl Fn() -> Seconds,
         watch: Watch,
+        member: Option<&Member>,
     ) -> Result<()>
     where
         for<'a> &'a [F]: Into<Numbers<'a>>,
@@ -85,7 +98,8 @@ impl Run {
             results,
             report,
             seconds,
+            traffic: member.map(Member::traffic).transpose()?,
         };
-        self.destinations.write(&solution, watch)
+        self.destinations.write(&solution, watch, member)
     }
 }

@@ -1,6 +1,7 @@
 //! The `topc` command, run as a user runs it.
 
 mod bad_input;
+mod cluster;
 mod items;
 mod pictures;
 mod results;

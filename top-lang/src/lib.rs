@@ -24,11 +24,13 @@ pub mod limits;
 pub mod program;
 mod rewrite;
 pub mod rust;
+mod shards;
 mod source;
 mod syntax;
 
 pub use diagnostic::{Diagnostic, Error, name_list, nearest_name};
 pub use include::{build, include_top};
+pub use shards::Shards;
 pub use source::{Source, Sources, Span};
 pub use syntax::parse_size;
 

@@ -5,9 +5,10 @@
 
 use crate::{
     Float, PointMetric, Points, Result, Totals, Transform, Where,
+    cluster::{self, Joined},
     points::Magnitudes,
     prepared::{self, Targets},
-    search::{Engine, Measure, Solver},
+    search::{Engine, Measure, Request, Solver},
     seeds,
     simd::{self, Real},
     sums::Terms,
@@ -17,6 +18,7 @@ type Preparing<F> = fn(Points<F>) -> Result<Box<dyn Targets<F>>>;
 type Measured<'a, F> = Box<dyn Measure<F> + 'a>;
 type Measuring<F> =
     for<'a> fn(&'a PointMetric, &'a Points<'a, F>, &'a Points<'a, F>) -> Result<Measured<'a, F>>;
+type Joining<F> = fn(&Request<F>, &PointMetric, [&Points<F>; 2], bool) -> Result<Joined<F>>;
 type Seeding<F> = fn(&Points<F>, usize, u64, Option<&[f64]>) -> Result<Vec<F>>;
 
 /// The entry points for one float type.
@@ -24,6 +26,7 @@ pub struct Compiled<F: Float> {
     pub(crate) solver: fn() -> Box<dyn Solver<F>>,
     pub(crate) measure: Measuring<F>,
     pub(crate) filtered: for<'a> fn(Measured<'a, F>, &'a Where<'a>) -> Measured<'a, F>,
+    pub(crate) join: Joining<F>,
     pub(crate) magnitudes: fn(&[F]) -> Magnitudes,
     pub(crate) longest_move: fn(&[F], &[F], usize) -> f64,
     pub(crate) transform: fn(&Transform, &[F]) -> Vec<F>,
@@ -41,6 +44,7 @@ impl<F: Float> Compiled<F> {
             solver: || Box::new(Engine::<F>::default()),
             measure: crate::metric::measure,
             filtered: crate::search::filtered,
+            join: cluster::join,
             magnitudes: simd::magnitudes,
             longest_move: crate::points::longest_move,
             transform: Transform::apply_to_rows,

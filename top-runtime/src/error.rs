@@ -48,6 +48,10 @@ pub enum Error {
     #[error("plan {plan} disagrees with the dense plan on query {query}; this is a bug in TOP")]
     Mismatch { plan: &'static str, query: usize },
 
+    /// Another process failed, or could not be reached.
+    #[error("{0}")]
+    Cluster(String),
+
     /// An argument that makes no sense, with the reason.
     #[error("{0}")]
     Invalid(String),

@@ -12,6 +12,7 @@
 
 pub mod array;
 mod buffer;
+pub mod cluster;
 mod compiled;
 mod error;
 mod euclidean;

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::OnceLock};
 
-use crate::{Float, buffer::Buffer};
+use crate::{Float, buffer::Buffer, cluster::Shard};
 
 /// Where each query's pairs lie.
 #[derive(Clone, Debug)]
@@ -54,11 +54,29 @@ pub struct Pairs<F: Float> {
     distance: Buffer<F>,
     offsets: OnceLock<Vec<usize>>,
     query: OnceLock<Buffer<u32>>,
+    shard: Option<Shard>,
 }
 
 impl<F: Float> Pairs<F> {
     pub(crate) fn new(layout: Layout, target: Buffer<u32>, distance: Buffer<F>) -> Self {
-        Self { layout, target, distance, offsets: OnceLock::new(), query: OnceLock::new() }
+        Self {
+            layout,
+            target,
+            distance,
+            offsets: OnceLock::new(),
+            query: OnceLock::new(),
+            shard: None,
+        }
+    }
+
+    pub(crate) fn in_shard(self, shard: Option<Shard>) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// On a cluster, which queries these are the pairs of. They count from 0 here, while targets
+    /// have their rows in the whole set.
+    pub fn shard(&self) -> Option<&Shard> {
+        self.shard.as_ref()
     }
 
     /// The number of pairs.

@@ -11,7 +11,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use crate::{Error, Float, Result, buffer::Buffer, error::require};
+use crate::{Error, Float, Result, buffer::Buffer, cluster::Shard, error::require};
 
 /// Names one state of one set's contents. Equal stamps mean equal contents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +84,7 @@ pub struct Points<'a, F: Float> {
     stamp: Stamp,
     moved: f64,
     magnitudes: OnceLock<Magnitudes>,
+    shard: Option<Shard>,
 }
 
 impl<'a, F: Float> Points<'a, F> {
@@ -118,7 +119,17 @@ impl<'a, F: Float> Points<'a, F> {
             stamp: Stamp::fresh(),
             moved: f64::INFINITY,
             magnitudes: OnceLock::new(),
+            shard: None,
         }
+    }
+
+    pub(crate) fn in_shard(self, shard: Option<Shard>) -> Self {
+        Self { shard, ..self }
+    }
+
+    /// On a cluster, which rows of a larger set these are.
+    pub fn shard(&self) -> Option<&Shard> {
+        self.shard.as_ref()
     }
 
     /// The number of rows.
@@ -176,13 +187,21 @@ impl<'a, F: Float> Points<'a, F> {
             stamp,
             moved,
             magnitudes: self.magnitudes.clone(),
+            shard: self.shard.clone(),
         }
     }
 
     /// The same set, with the same stamp, owning its coordinates.
     pub fn into_owned(self) -> Points<'static, F> {
-        let Self { values, dim, stamp, moved, magnitudes } = self;
-        Points { values: Storage::Owned(values.into_buffer()), dim, stamp, moved, magnitudes }
+        let Self { values, dim, stamp, moved, magnitudes, shard } = self;
+        Points {
+            values: Storage::Owned(values.into_buffer()),
+            dim,
+            stamp,
+            moved,
+            magnitudes,
+            shard,
+        }
     }
 
     /// Replaces the rows, and returns the longest Euclidean move of any of them: infinite if
@@ -199,8 +218,12 @@ impl<'a, F: Float> Points<'a, F> {
         if new.len() == self.len() {
             moved = (F::compiled().longest_move)(&self.values, &new.values, self.dim);
         }
+        if let Some(shard) = &self.shard {
+            require!(new.len() == self.len(), "the update of a shard must keep its number of rows");
+            moved = shard.most(moved)?;
+        }
         if moved > 0.0 {
-            *self = new;
+            *self = new.in_shard(self.shard.clone());
         }
         self.moved = moved;
         Ok(moved)

@@ -7,6 +7,7 @@
 
 use crate::{
     Category, Euclidean, Float, Kernel, Points, Result, Totals, closest,
+    cluster::Shard,
     error::require,
     euclidean::distance,
     pick_landmark_def,
@@ -34,15 +35,12 @@ pub fn kmeans_seeds<F: Float>(
 ) -> Result<Points<'static, F>> {
     require!(k > 0, "k must be at least 1");
     require!(
-        k <= data.len(),
+        k <= rows_of(data),
         "k is {k}, but there are only {} points to choose centers from",
-        data.len()
+        rows_of(data)
     );
+    let weights = weights.map(|all| data.shard().map_or(all, |shard| shard.part_of(all)));
     Totals::check_weights(weights, data.len())?;
-    require!(
-        weights.is_none_or(|weights| weights.iter().any(|&weight| weight > 0.0)),
-        "every weight is 0"
-    );
     Points::new((F::compiled().seeds)(data, k, seed, weights)?, data.dim())
 }
 
@@ -53,13 +51,15 @@ pub(crate) fn sample<F: Real>(
     weights: Option<&[f64]>,
 ) -> Result<Vec<F>> {
     check_coordinates(data)?;
-    let (dim, kernel, mut random) =
-        (data.dim(), Kernel::new("kmeans_seeds"), fastrand::Rng::with_seed(seed));
-    let heaviest = weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+    let (dim, kernel, shard) = (data.dim(), Kernel::new("kmeans_seeds"), data.shard());
+    let most = |value: f64| shard.map_or(Ok(value), |shard| shard.most(value));
+    let heaviest =
+        most(weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max)))?;
+    require!(heaviest > 0.0, "every weight is 0");
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row] / heaviest);
-    let mut urn = Urn(Vec::with_capacity(data.len()));
-    urn.fill(data.len(), weight);
-    let mut seeds = data.row(urn.draw(&mut random)).to_vec();
+    let mut urn = Urn::new(data, seed);
+    urn.fill(weight)?;
+    let mut seeds = urn.draw()?;
 
     // `stale` holds each point's distance from the seeds before `known`.
     let (mut stale, mut known) = (vec![F::INFINITY; data.len()], 0);
@@ -73,46 +73,123 @@ pub(crate) fn sample<F: Real>(
             .zip(relation.pairs()?.distance())
             .for_each(|(stale, &new)| *stale = stale.lesser(new));
         known = seeds.len();
-        let longest = stale.iter().copied().fold(F::TINY, F::greater).to_f64().recip();
-        if !urn.fill(data.len(), |row| weight(row) * (stale[row].to_f64() * longest).powi(2)) {
-            urn.fill(data.len(), weight);
-            (known / dim..k).for_each(|_| seeds.extend_from_slice(data.row(urn.draw(&mut random))));
+        let longest = most(stale.iter().copied().fold(F::TINY, F::greater).to_f64())?.recip();
+        if !urn.fill(|row| weight(row) * (stale[row].to_f64() * longest).powi(2))? {
+            urn.fill(weight)?;
+            while seeds.len() < k * dim {
+                seeds.extend(urn.draw()?);
+            }
         }
         let mut spent = 0;
-        dispatch!(simd => 'draws: while spent <= data.len() * pass_cost((seeds.len() - known) / dim) && seeds.len() < k * dim {
-            let row = urn.draw(&mut random);
-            let bar = stale[row].to_f64() * random.f64().sqrt();
-            spent += DRAW;
-            for seed in seeds[known..].chunks_exact(dim) {
-                spent += 1;
-                if distance(simd, data.row(row), seed).to_f64() <= bar {
-                    continue 'draws;
-                }
-            }
-            seeds.extend_from_slice(data.row(row));
-        });
+        while seeds.len() < k * dim {
+            let allowance = rows_of(data) * pass_cost((seeds.len() - known) / dim);
+            let trial = |row: usize, chance: f64| {
+                let (bar, mut fresh) =
+                    (stale[row].to_f64() * chance.sqrt(), seeds[known..].chunks_exact(dim));
+                let nearer = dispatch!(simd => fresh.position(
+                    #[inline(always)]
+                    |seed| distance(simd, data.row(row), seed).to_f64() <= bar
+                ));
+                (DRAW + nearer.map_or((seeds.len() - known) / dim, |at| at + 1), nearer.is_none())
+            };
+            let Some(seed) = urn.draw_until(&mut spent, allowance, trial)? else { break };
+            seeds.extend(seed);
+        }
     }
     Ok(seeds)
 }
 
-/// The running total of the rows' masses.
-struct Urn(Vec<f64>);
+fn rows_of<F: Float>(data: &Points<F>) -> usize {
+    data.shard().map_or(data.len(), Shard::total)
+}
 
-impl Urn {
-    /// Returns whether any row has mass.
-    fn fill(&mut self, rows: usize, mass: impl Fn(usize) -> f64) -> bool {
-        let mut total = 0.0;
-        self.0.clear();
-        self.0.extend((0..rows).map(|row| {
-            total += mass(row);
-            total
-        }));
-        total > 0.0
+/// Draws rows by their masses. On a cluster, it draws the very rows that one process would.
+struct Urn<'a, F: Real> {
+    data: &'a Points<'a, F>,
+    random: fastrand::Rng,
+    /// The running total of the masses: before this process's rows, and after each of them.
+    running: Vec<f64>,
+    total: f64,
+}
+
+impl<'a, F: Real> Urn<'a, F> {
+    fn new(data: &'a Points<'a, F>, seed: u64) -> Self {
+        Self { data, random: fastrand::Rng::with_seed(seed), running: Vec::new(), total: 0.0 }
     }
 
-    fn draw(&self, random: &mut fastrand::Rng) -> usize {
-        let total = self.0[self.0.len() - 1];
-        let point = (random.f64() * total).min(total.next_down());
-        self.0.partition_point(|&running| running <= point)
+    /// Returns whether any row has mass.
+    fn fill(&mut self, mass: impl Fn(usize) -> f64) -> Result<bool> {
+        let (shard, mut total) = (self.data.shard(), 0.0);
+        for turn in 0..shard.map_or(1, Shard::processes) {
+            if shard.is_none_or(|shard| shard.rank == turn) {
+                self.running.clear();
+                self.running.push(total);
+                self.running.extend((0..self.data.len()).map(|row| {
+                    total += mass(row);
+                    total
+                }));
+            }
+            total = shard.map_or(Ok(total), |shard| shard.most(total))?;
+        }
+        self.total = total;
+        Ok(total > 0.0)
+    }
+
+    /// The row that a number from 0 to 1 draws, if this process has it.
+    fn row_at(&self, share: f64) -> Option<usize> {
+        let point = (share * self.total).min(self.total.next_down());
+        let after = self.running.partition_point(|&running| running <= point);
+        (1..self.running.len()).contains(&after).then(|| after - 1)
+    }
+
+    /// The coordinates of a row that one of the processes names.
+    fn fetch(&self, row: Option<usize>) -> Result<Vec<F>> {
+        let own = row.map_or(&[][..], |row| self.data.row(row));
+        self.data.shard().map_or(Ok(own.to_vec()), |shard| Ok(shard.gather(own)?.concat()))
+    }
+
+    fn draw(&mut self) -> Result<Vec<F>> {
+        let share = self.random.f64();
+        self.fetch(self.row_at(share))
+    }
+
+    /// Draws until a row passes, or more than `allowance` is `spent`. `trial` takes a row and a
+    /// number from 0 to 1, and gives its cost and whether it passes.
+    fn draw_until(
+        &mut self,
+        spent: &mut usize,
+        allowance: usize,
+        trial: impl Fn(usize, f64) -> (usize, bool),
+    ) -> Result<Option<Vec<F>>> {
+        // Processes try many draws ahead, each its own, and then all follow them in order.
+        let (mut ahead, mut outcomes) =
+            (if self.data.shard().is_some() { 64 } else { 1 }, Vec::new());
+        while *spent <= allowance {
+            let (mut random, mut passed) = (self.random.clone(), None);
+            outcomes.clear();
+            for at in 0..ahead {
+                let (share, chance) = (random.f64(), random.f64());
+                if let Some(row) = self.row_at(share).filter(|_| passed.is_none()) {
+                    let (cost, passes) = trial(row, chance);
+                    outcomes.push([at, cost as u32, passes.into()]);
+                    passed = passes.then_some((at, row));
+                }
+            }
+            if let Some(shard) = self.data.shard() {
+                outcomes = shard.gather(&outcomes)?.concat();
+                outcomes.sort_unstable();
+                ahead = (2 * ahead).min(1 << 14);
+            }
+            for &[at, cost, passes] in &outcomes {
+                if *spent > allowance {
+                    break;
+                }
+                (_, _, *spent) = (self.random.f64(), self.random.f64(), *spent + cost as usize);
+                if passes == 1 {
+                    return self.fetch(passed.filter(|own| own.0 == at).map(|own| own.1)).map(Some);
+                }
+            }
+        }
+        Ok(None)
     }
 }

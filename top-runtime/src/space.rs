@@ -29,6 +29,12 @@ pub trait Distance<S, F: Float>: Clone + Send + Sync {
     fn points<'a>(&self, _set: &'a S) -> Option<&'a Points<'a, F>> {
         None
     }
+
+    /// Itself, if other processes can measure with it.
+    #[doc(hidden)]
+    fn built_in(&self) -> Option<&PointMetric> {
+        None
+    }
 }
 
 impl<M> Space<M> {

@@ -106,6 +106,18 @@ impl Emitter<'_> {
         if element == Element::Float { self.float() } else { scalar_type(element) }
     }
 
+    /// A problem that cannot run on a cluster refuses shards before it starts.
+    fn cluster_guard(&self) -> Option<TokenStream> {
+        let (_, why) = self.problem.share_out().err()?;
+        let required =
+            self.problem.parameters.iter().filter(|parameter| parameter.default.is_none());
+        let points = required.filter(|parameter| {
+            matches!(self.problem.variables[parameter.var.0].ty, Type::Points(_))
+        });
+        let sets: Vec<_> = points.map(|parameter| self.variable(parameter.var)).collect();
+        (!sets.is_empty()).then(|| quote!(top::cluster::require_whole(&[#(#sets),*], #why)?;))
+    }
+
     fn function(&self) -> TokenStream {
         let (runtime, visibility, names) = (self.runtime, self.visibility(), &self.items[self.id]);
         let (name, results) = (&names.function, &names.results_struct);
@@ -123,7 +135,8 @@ impl Emitter<'_> {
             (lints::allowed(self.problem), self.parameters(), self.kernels());
         let (head, rest) = self.problem.body.split_at(self.statements_ahead_of_space());
         let (head, rest) = (self.block(head), self.block(rest));
-        let body = quote!(#defaults #head #kernels #rest);
+        let guard = self.cluster_guard();
+        let body = quote!(#guard #defaults #head #kernels #rest);
         let float = (!self.problem.needs_f64()).then(|| quote!(<F: #runtime::Float>));
         let imports = self.imports(&body);
         quote! {

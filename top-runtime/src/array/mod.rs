@@ -50,7 +50,11 @@ pub(crate) use zipped::Zipped;
 pub use crate::rigid::rigid_fit;
 use std::borrow::Cow;
 
-use crate::{Error, PairBlock, Result, Totals, error::require};
+use crate::{
+    Error, PairBlock, Result, Totals,
+    cluster::{Shard, not_distributed},
+    error::require,
+};
 
 /// A column, or rows of points, that is computed only when it is stored or reduced.
 #[must_use = "an array computes nothing until it is stored or reduced"]
@@ -66,6 +70,10 @@ struct Shape {
     extent: Extent,
     /// The coordinates in a row of points. A column has none, and repeats along the row instead.
     dim: Option<usize>,
+    /// On a cluster, the set whose shard the rows come from.
+    shard: Option<Shard>,
+    /// Whether the values are row numbers that all lie in this process's shard.
+    names_own_rows: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -196,7 +204,19 @@ impl<'a> Array<'a> {
 
 impl Shape {
     fn new(name: &str, extent: Extent, dim: Option<usize>) -> Self {
-        Self { name: name.to_owned(), extent, dim }
+        Self { name: name.to_owned(), extent, dim, shard: None, names_own_rows: false }
+    }
+
+    fn in_shard(self, shard: Option<&Shard>) -> Self {
+        Self { shard: shard.cloned(), ..self }
+    }
+
+    /// Fails if the rows are a shard, saying what `needs` all of them.
+    fn require_whole(&self, needs: &str) -> Result<()> {
+        match self.shard {
+            Some(_) => Err(not_distributed(&format!("{needs} needs all rows of `{}`", self.name))),
+            None => Ok(()),
+        }
     }
 
     fn width(&self) -> usize {
@@ -226,7 +246,8 @@ impl Shape {
             }
             wide.require_dim_of(shape)?;
         }
-        Ok(Self { dim: wide.dim, ..long.clone() })
+        let shard = shapes.iter().find_map(|shape| shape.shard.clone());
+        Ok(Self { dim: wide.dim, shard, names_own_rows: false, ..long.clone() })
     }
 
     fn require_rows_of(&self, other: &Self) -> Result<()> {

@@ -7,7 +7,7 @@ use super::source::gather_rows;
 use super::store::require_room;
 use super::{Array, Block, Extent, Reduced, Reduction, Rows, Shape, Source, map};
 use crate::{
-    Error, Float, PairBlock, Pairs, Points, Relation, Result, Sets, Totals, error::require,
+    Error, Float, PairBlock, Pairs, Points, Relation, Result, Sets, cluster::Shard, error::require,
 };
 
 /// The groups of a reduction over pairs.
@@ -25,9 +25,14 @@ impl<'a> Array<'a> {
     /// Each pair's query row. Errors call the pairs `name`.
     pub fn queries<F: Float>(name: &str, pairs: &Arc<Pairs<F>>) -> Self {
         let pairs = Arc::clone(pairs);
-        Self::of_row_numbers(Shape::of_pairs(name, &pairs), move |block| match block.rows {
-            Rows::Run { first, len } => pairs.queries_of(first..first + len),
-            Rows::Picked(rows) => pick(pairs.query(), Block::picked(rows)),
+        let (shape, start) = (Shape::of_pairs(name, &pairs), first_row(pairs.shard()));
+        Self::of_row_numbers(Shape { names_own_rows: true, ..shape }, move |block| {
+            let mut rows = match block.rows {
+                Rows::Run { first, len } => pairs.queries_of(first..first + len),
+                Rows::Picked(rows) => pick(pairs.query(), Block::picked(rows)),
+            };
+            rows.iter_mut().for_each(|row| *row += start);
+            rows
         })
     }
 
@@ -79,7 +84,8 @@ impl<'a> Array<'a> {
 
     /// The query row of each pair that passes through [`reduce_pairs`].
     pub fn streamed_queries() -> Self {
-        Self::of_row_numbers(Shape::streamed(None), |block| pick(passing(block).query, block))
+        let shape = Shape { names_own_rows: true, ..Shape::streamed(None) };
+        Self::of_row_numbers(shape, |block| pick(passing(block).query, block))
     }
 
     /// The target row of each pair that passes through [`reduce_pairs`].
@@ -120,6 +126,10 @@ fn pick(numbers: &[u32], block: Block) -> Vec<usize> {
     }
 }
 
+fn first_row(shard: Option<&Shard>) -> usize {
+    shard.map_or(0, |shard| shard.rows().start)
+}
+
 fn passing<'b>(block: Block<'b>) -> &'b PairBlock<'b> {
     block.pairs.expect("only `reduce_pairs` computes a streamed array")
 }
@@ -141,7 +151,7 @@ impl Shape {
     }
 
     fn of_pairs<F: Float>(name: &str, pairs: &Pairs<F>) -> Self {
-        Self::new(name, Extent::Rows(pairs.len()), None)
+        Self::new(name, Extent::Rows(pairs.len()), None).in_shard(pairs.shard())
     }
 }
 
@@ -153,7 +163,9 @@ pub fn reduce_by_target<F: Float>(
     weights: Option<Array>,
     relation: Relation<F, impl Sets<F>>,
 ) -> Result<Reduced> {
-    let queries = Shape::new("the query set", Extent::Rows(relation.sizes[0]), None);
+    let is_whole = weights.as_ref().is_some_and(|weights| weights.shape.shard.is_none());
+    let rows = relation.shard().filter(|_| is_whole).map_or(relation.sizes[0], Shard::total);
+    let queries = Shape::new("the query set", Extent::Rows(rows), None);
     weights.iter().try_for_each(|weights| weights.shape.require_rows_of(&queries))?;
     let weights = weights.map(Array::into_column::<f64>).transpose()?;
     let shape =
@@ -173,7 +185,8 @@ pub fn reduce_pairs<F: Float>(
     let groups =
         (per != Per::Relation).then(|| sums.relation.sizes[usize::from(per == Per::Target)]);
     let dim = values.shape.dim.filter(|_| reduction != Reduction::Count);
-    let shape = Shape::of_groups(sums.relation.kernel.name(), groups, dim)?;
+    let shard = sums.relation.shard().filter(|_| per == Per::Query);
+    let shape = Shape::of_groups(sums.relation.kernel.name(), groups, dim)?.in_shard(shard);
     let width = shape.width();
     let (values, empty) = match (reduction, weights) {
         (Reduction::Count, None) => (sums.counts()?, Vec::new()),
@@ -242,7 +255,11 @@ impl<F: Float, B: Sets<F>> PairSums<'_, F, B> {
         let failure = OnceLock::new();
         let term = |passed: &PairBlock, out: &mut [f64]| {
             let mut pairs = *passed;
-            let opposite: Vec<_>;
+            let (opposite, renumbered): (Vec<_>, Vec<_>);
+            if let first @ 1.. = first_row(self.relation.shard()) {
+                renumbered = pairs.query.iter().map(|row| row + first as u32).collect();
+                pairs.query = &renumbered;
+            }
             if self.per == Per::Target {
                 std::mem::swap(&mut pairs.query, &mut pairs.target);
                 opposite = pairs.delta.iter().map(|delta| 0.0 - delta).collect();
@@ -259,7 +276,7 @@ impl<F: Float, B: Sets<F>> PairSums<'_, F, B> {
         };
         match (failure.into_inner(), self.per) {
             (Some(error), _) => Err(error),
-            (None, Per::Relation) => Ok(Totals::of(&sums, width, None, 1, None)?.sums()),
+            (None, Per::Relation) => self.relation.total(&sums, width),
             (None, _) => Ok(sums),
         }
     }

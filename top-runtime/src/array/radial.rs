@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::source::gather_rows;
 use super::{Array, Block, Extent, Per, Reduced, Rows, Shape, Source};
-use crate::{Float, Relation, Result, Sets, Totals, error::require, search::Radial};
+use crate::{Float, Relation, Result, Sets, error::require, search::Radial};
 
 impl Array<'_> {
     /// The squared distance of each pair that passes through [`reduce_radial`] or [`reduce_deltas`].
@@ -34,9 +34,10 @@ pub fn reduce_radial<F: Float>(
 ) -> Result<Reduced> {
     let groups = (per != Per::Relation).then(|| relation.sizes[0]);
     let shape = Shape::of_groups(relation.kernel.name(), groups, None)?;
+    let shape = shape.in_shard(relation.shard().filter(|_| groups.is_some()));
     let mut sums = sums(&terms, &relation, false)?;
     if per == Per::Relation {
-        sums = Totals::of(&sums, 1, None, 1, None)?.sums();
+        sums = relation.total(&sums, 1)?;
     }
     Ok(Reduced::new(shape, sums, Vec::new()))
 }

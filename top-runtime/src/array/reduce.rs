@@ -1,7 +1,9 @@
 //! Reductions over rows, and what becomes of empty groups.
 
 use super::{Array, Block, Extent, Shape, order, size, store::require_room, total::total};
-use crate::{Error, Report, Result, Totals, error::require, rigid::group_normals};
+use crate::{
+    Error, Report, Result, Totals, cluster::not_distributed, error::require, rigid::group_normals,
+};
 
 /// What a reduction computes for each group. Rows of weight 0 take no part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,24 @@ pub fn reduce(
     let Grouping { rows, shape, by, count, weights } = Grouping::of(&values, dim, weights, groups)?;
     let (by, weights, values) = (by.as_deref(), weights.as_deref(), values.stretched(&rows));
 
+    // On a cluster, groups that are not this process's own have rows in every process.
+    if let Some(shard) = rows.shard.as_ref().filter(|_| shape.shard.is_none()) {
+        let terms = match reduction {
+            Reduction::Count => Array::scalar(0.0).stretched(&rows),
+            Reduction::Sum | Reduction::Mean => values,
+            _ => {
+                return Err(not_distributed(&format!(
+                    "{reduction:?} needs all rows of `{}`",
+                    rows.name
+                )));
+            }
+        };
+        return Reduced::of_totals(
+            reduction,
+            shape,
+            &totals(terms, by, count, weights)?.across(shard)?,
+        );
+    }
     match (reduction, by, weights) {
         (Reduction::Count, None, None) => {
             Ok(Reduced::new(shape, vec![rows.rows()? as f64], Vec::new()))
@@ -111,8 +131,14 @@ impl Grouping {
             Groups::By(by, count) => (Some(by), size("the number of groups", count)?),
         };
         let rows = Shape::shared([values].into_iter().chain(&weights).chain(&by))?;
-        let shape = Shape::of_groups(&values.shape.name, by.as_ref().map(|_| count), dim)?;
-        let by = by.map(|by| group_numbers(by.stretched(&rows), count)).transpose()?;
+        let own =
+            by.iter().filter(|by| by.shape.names_own_rows).find_map(|by| by.shape.shard.clone());
+        let groups = own.as_ref().map_or(0..count, |shard| shard.rows());
+        let count = groups.len();
+        let shape = Shape::of_groups(&values.shape.name, by.as_ref().map(|_| count), dim)?
+            .in_shard(own.as_ref());
+        let by =
+            by.map(|by| group_numbers(by.stretched(&rows), groups.start, count)).transpose()?;
         let weights =
             weights.map(|weights| weights.stretched(&rows).into_column::<f64>()).transpose()?;
         Totals::check_weights(weights.as_deref(), rows.rows()?)?;
@@ -120,9 +146,13 @@ impl Grouping {
     }
 }
 
-fn group_numbers(by: Array, count: usize) -> Result<Vec<u32>> {
+fn group_numbers(by: Array, first: usize, count: usize) -> Result<Vec<u32>> {
     by.store(
-        |group| (0.0..count as f64).contains(&group).then_some(group as u32),
+        |group| {
+            Some(group - first as f64)
+                .filter(|at| (0.0..count as f64).contains(at))
+                .map(|at| at as u32)
+        },
         |group| {
             Error::Invalid(format!(
                 "`{}` names group {group}, but there are {count} groups",

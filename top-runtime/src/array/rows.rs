@@ -8,13 +8,22 @@ pub fn select<'a>(array: Array<'a>, rows: Array<'a>) -> Result<Array<'a>> {
     let count = array.shape.rows()?;
     let name =
         if rows.shape.extent == Extent::Repeated { &array.shape.name } else { &rows.shape.name };
-    let shape = Shape::new(name, rows.shape.extent, array.shape.dim);
+    let shape =
+        Shape::new(name, rows.shape.extent, array.shape.dim).in_shard(rows.shape.shard.as_ref());
+    if !rows.shape.names_own_rows {
+        array.shape.require_whole("picking rows")?;
+    }
+    let first = array.shape.shard.as_ref().map_or(0, |shard| shard.rows().start);
     Ok(Array::new(shape, move |block, out| {
         let missing = |row: f64| {
             let name = &array.shape.name;
             Error::Invalid(format!("there is no row {row} in `{name}`, which has {count} rows"))
         };
-        let rows = match rows.source.row_numbers(block) {
+        let mut numbers = rows.source.row_numbers(block);
+        if first > 0 {
+            numbers.iter_mut().flatten().for_each(|row| *row = row.wrapping_sub(first));
+        }
+        let rows = match numbers {
             Some(rows) if first_unfit(&rows, |row| row < count).is_none() => rows,
             _ => {
                 let rows = rows.load(block, 1)?;
@@ -30,6 +39,7 @@ pub fn select<'a>(array: Array<'a>, rows: Array<'a>) -> Result<Array<'a>> {
 
 /// The rows of `array` where `mask` holds.
 pub fn filter<'a>(array: Array<'a>, mask: Array<'a>) -> Result<Array<'a>> {
+    mask.shape.require_whole("a mask")?;
     array.shape.require_rows_of(&mask.shape)?;
     let mask = mask.into_column::<bool>()?;
     let rows: Vec<_> =
@@ -40,7 +50,10 @@ pub fn filter<'a>(array: Array<'a>, mask: Array<'a>) -> Result<Array<'a>> {
 
 /// `array`, which must have a row for each row of `set`.
 pub fn tie<'a>(array: Array<'a>, set: Array) -> Result<Array<'a>> {
-    array.shape.require_rows_of(&set.shape)?;
+    // A whole array is picked from by the row numbers of the whole set.
+    let whole = set.shape.shard.as_ref().filter(|_| array.shape.shard.is_none());
+    let extent = whole.map_or(set.shape.extent, |shard| Extent::Rows(shard.total()));
+    array.shape.require_rows_of(&Shape { extent, ..set.shape })?;
     Ok(array)
 }
 
@@ -49,6 +62,7 @@ pub fn concat<'a>(parts: impl IntoIterator<Item = Array<'a>>) -> Result<Array<'a
     let parts: Vec<_> = parts.into_iter().collect();
     let mut starts = vec![0];
     for part in &parts {
+        part.shape.require_whole("`concat`")?;
         parts[0].shape.require_dim_of(&part.shape)?;
         starts.push(starts[starts.len() - 1] + part.shape.rows()?);
     }

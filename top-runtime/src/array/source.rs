@@ -157,7 +157,8 @@ impl<'a> Array<'a> {
         points: impl Borrow<Points<'p, F>> + Send + Sync + 'a,
     ) -> Self {
         let (rows, dim) = (points.borrow().len(), points.borrow().dim());
-        let shape = Shape::new(name, Extent::Rows(rows), Some(dim));
+        let shape =
+            Shape::new(name, Extent::Rows(rows), Some(dim)).in_shard(points.borrow().shard());
         Self { shape, source: Box::new(StoredPoints(points, PhantomData)) }
     }
 

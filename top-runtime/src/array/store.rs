@@ -59,8 +59,8 @@ impl Array<'_> {
 
     /// Computes the rows as points.
     pub fn into_points<F: Float>(self) -> Result<Points<'static, F>> {
-        let dim = self.shape.width();
-        Points::new(self.into_column()?, dim)
+        let (dim, shard) = (self.shape.width(), self.shape.shard.clone());
+        Ok(Points::new(self.into_column()?, dim)?.in_shard(shard))
     }
 
     /// Computes the values in the form that `convert` gives them. The error is that of the first

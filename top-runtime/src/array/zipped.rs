@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::store::BLOCK_VALUES;
 use super::{Array, Block, Extent, Shape};
-use crate::{Result, error::require};
+use crate::{Result, cluster::Shard, error::require};
 
 /// The rows that make it worth waking another thread.
 const ROWS_PER_TASK: usize = 4096;
@@ -24,6 +24,10 @@ impl<'a> Zipped<'a> {
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn shard(&self) -> Option<&Shard> {
+        self.shape.shard.as_ref()
     }
 
     pub fn width(&self) -> usize {

@@ -68,6 +68,12 @@ pub fn minkowski(p: f64) -> Space {
     }
 }
 
+impl PointMetric {
+    pub(crate) fn kind(&self) -> &Kind {
+        &self.kind
+    }
+}
+
 impl From<Norms> for Space {
     fn from(norms: Norms) -> Self {
         space(Kind::Norms(norms))
@@ -77,7 +83,7 @@ impl From<Norms> for Space {
 impl Space {
     /// Its distance.
     pub fn kind(&self) -> &Kind {
-        &self.metric.kind
+        self.metric.kind()
     }
 
     /// Repeats Euclidean space with `cell`. Each image of a target is then a pair of its own, and
@@ -100,6 +106,10 @@ impl<F: Float> Distance<Points<'_, F>, F> for PointMetric {
 
     fn points<'a>(&self, set: &'a Points<F>) -> Option<&'a Points<'a, F>> {
         Some(set)
+    }
+
+    fn built_in(&self) -> Option<&PointMetric> {
+        Some(self)
     }
 }
 

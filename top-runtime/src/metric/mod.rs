@@ -14,7 +14,7 @@ mod norms;
 mod pairwise;
 mod rough;
 mod sets;
-mod sphere;
+pub mod sphere;
 
 pub(crate) use builtin::measure;
 pub use builtin::{

@@ -16,6 +16,7 @@ impl<F: Float, B: Sets<F>> Relation<'_, F, B> {
 
     /// For each of the [`pairs`](Self::pairs), its query minus the image of its target, row after row.
     pub fn deltas(&self) -> Result<Vec<f64>> {
+        self.require_local()?;
         let (pairs, sets, dim) = (self.pairs()?, self.points()?, self.dim()?);
         let mut deltas = Vec::with_capacity(pairs.len() * dim);
         for (&query, &target) in pairs.query().iter().zip(pairs.target()) {
@@ -46,7 +47,12 @@ impl<F: Float, B: Sets<F>> Relation<'_, F, B> {
     }
 
     pub(crate) fn radial(&self, radial: &Radial) -> Result<Vec<f64>> {
-        if let Some(sums) = self.solve(|solver, request| solver.radial(request, radial))? {
+        if radial.times_delta {
+            self.require_whole("deltas need both points")?;
+        }
+        if self.shard().is_none()
+            && let Some(sums) = self.solve(|solver, request| solver.radial(request, radial))?
+        {
             return Ok(sums);
         }
         let sets = radial.times_delta.then(|| self.points()).transpose()?;

@@ -2,6 +2,7 @@
 
 mod geometry;
 mod keep;
+mod sharded;
 
 use std::{fmt, marker::PhantomData, sync::Arc};
 
@@ -51,6 +52,9 @@ pub trait Sets<F: Float>: Send + Sync {
 
     #[doc(hidden)]
     fn points(&self) -> Option<[&Points<'_, F>; 2]>;
+
+    #[doc(hidden)]
+    fn built_in(&self) -> Option<&PointMetric>;
 }
 
 impl<S, M: Clone> Clone for Between<'_, S, M> {
@@ -70,6 +74,10 @@ impl<F: Float, S: Sync, M: Distance<S, F>> Sets<F> for Between<'_, S, M> {
     fn points(&self) -> Option<[&Points<'_, F>; 2]> {
         Some([self.metric.points(self.queries)?, self.metric.points(self.targets)?])
     }
+
+    fn built_in(&self) -> Option<&PointMetric> {
+        self.metric.built_in()
+    }
 }
 
 impl<F: Float> Sets<F> for Arc<dyn Sets<F> + '_> {
@@ -79,6 +87,10 @@ impl<F: Float> Sets<F> for Arc<dyn Sets<F> + '_> {
 
     fn points(&self) -> Option<[&Points<'_, F>; 2]> {
         (**self).points()
+    }
+
+    fn built_in(&self) -> Option<&PointMetric> {
+        (**self).built_in()
     }
 }
 
@@ -154,22 +166,30 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
 
     /// The pairs. Reading them again while neither set has changed costs nothing.
     pub fn pairs(&self) -> Result<Arc<Pairs<F>>> {
-        self.solve(|solver, request| solver.pairs(request))
+        match self.joined(false)? {
+            Some(joined) => Ok(Arc::new(joined.pairs)),
+            None => self.solve(|solver, request| solver.pairs(request)),
+        }
     }
 
-    /// The number of pairs.
+    /// The number of pairs. On a cluster, that of all processes.
     pub fn count(&self) -> Result<u64> {
-        Ok(self.count_by_query()?.into_iter().map(u64::from).sum())
+        let own = self.count_by_query()?.into_iter().map(u64::from).sum();
+        self.shard().map_or(Ok(own), |shard| Ok(shard.gather(&[own])?.concat().iter().sum()))
     }
 
     /// The number of pairs of each query.
     pub fn count_by_query(&self) -> Result<Vec<u32>> {
-        self.solve(|solver, request| solver.counts(request))
+        match self.joined(true)? {
+            Some(joined) => Ok(joined.counts),
+            None => self.solve(|solver, request| solver.counts(request)),
+        }
     }
 
     /// For each row of a set against itself, the lowest row that a chain of pairs connects it to,
     /// whichever way they point. The pairs are not stored.
     pub fn components(&self) -> Result<Vec<u32>> {
+        self.require_whole("`components` needs all pairs")?;
         let [m, n] = self.sizes;
         require!(m == n, "`components` needs one set, but there are {m} queries and {n} targets");
         self.solve(|solver, request| solver.components(request))
@@ -184,7 +204,12 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
         width: usize,
         term: impl Fn(&PairBlock, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
-        self.solve(|solver, request| solver.sums(request, None, width, &term))
+        match self.joined(false)? {
+            Some(joined) => {
+                self.read(|solver, request| solver.sums(request, Some(joined.pairs), width, &term))
+            }
+            None => self.solve(|solver, request| solver.sums(request, None, width, &term)),
+        }
     }
 
     /// [`count_by_query`](Self::count_by_query) with the sets in each other's places.
@@ -211,8 +236,10 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
     pub fn totals_by_target(&self, values: &Points<F>, weights: Option<&[f64]>) -> Result<Totals> {
         let (queries, rows) = (self.sizes[0], values.len());
         require!(rows == queries, "there are {queries} queries but {rows} rows of values");
+        let weights = weights.map(|all| self.shard().map_or(all, |shard| shard.part_of(all)));
         Totals::check_weights(weights, rows)?;
-        self.solve(|solver, request| solver.totals(request, values, weights))
+        let own = self.solve(|solver, request| solver.totals(request, values, weights))?;
+        self.shard().map_or(Ok(own.clone()), |shard| own.across(shard))
     }
 
     /// For each target, the mean of `values[query]` over its pairs, or its row of `empty` if it has none.
@@ -229,15 +256,30 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
 
     /// The plan that a search would follow, and why.
     pub fn plan(&self) -> Result<Plan> {
-        self.solve(|solver, request| solver.plan(request))
+        self.read(|solver, request| solver.plan(request))
     }
 
     fn request<'s>(&'s self, measure: &'s dyn Measure<F>) -> Request<'s, F> {
         let question = Question { of: measure.describe(), rules: self.rules, keep: self.keep };
-        Request { measure, question, name: self.kernel.name(), pick: self.pick }
+        Request {
+            measure,
+            question,
+            name: self.kernel.name(),
+            pick: self.pick,
+            shard: self.shard(),
+        }
     }
 
+    /// [`read`](Self::read), for what searches among the targets of this process alone.
     fn solve<T>(
+        &self,
+        read: impl FnOnce(&mut dyn Solver<F>, &Request<F>) -> Result<T>,
+    ) -> Result<T> {
+        self.require_local()?;
+        self.read(read)
+    }
+
+    fn read<T>(
         &self,
         read: impl FnOnce(&mut dyn Solver<F>, &Request<F>) -> Result<T>,
     ) -> Result<T> {
@@ -250,6 +292,7 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
         &self,
         read: impl FnOnce(&mut dyn Solver<F>, &Request<F>, Option<Pairs<F>>) -> Result<T>,
     ) -> Result<T> {
+        self.require_whole("a sum by target needs all pairs")?;
         let measure = self.sets.measure(true)?;
         let request = self.request(&*measure);
         let is_same = request.question.of.symmetric

@@ -34,8 +34,12 @@ pub fn rigid_fit(
     let weights = weights.map(|weights| rows.column(weights)).transpose()?;
     Totals::check_weights(weights.as_deref(), rows.len())?;
     let counts = |&row: &usize| weights.as_ref().is_none_or(|weights| weights[row] > 0.0);
-    let first = rows.row((0..rows.len()).find(counts).ok_or(Error::NoMatches)?)?;
-    let matches = Matches { rows, weights, origins: [padded(&first[0]), padded(&first[1])] };
+    let first = (0..rows.len()).find(counts).map(|row| rows.row(row)).transpose()?;
+    let mut origins = Vec::from_iter(first.map(|first| [padded(&first[0]), padded(&first[1])]));
+    if let Some(shard) = rows.shard() {
+        origins = shard.gather(&origins)?.concat();
+    }
+    let matches = Matches { rows, weights, origins: *origins.first().ok_or(Error::NoMatches)? };
 
     let mut motion = to_points(&matches)?;
     if has_planes {
@@ -79,8 +83,15 @@ impl Matches<'_> {
             2 => self.block_moments::<N, 2>(first, block, &factors),
             _ => self.block_moments::<N, 3>(first, block, &factors),
         })?;
-        let sum = |i: usize, j: usize| blocks.iter().map(|block| block[i][j]).sum::<f64>();
-        let moments: Matrix<N> = std::array::from_fn(|i| std::array::from_fn(|j| sum(i, j)));
+        let total = |parts: &[Matrix<N>]| -> Matrix<N> {
+            std::array::from_fn(|i| {
+                std::array::from_fn(|j| parts.iter().map(|part| part[i][j]).sum())
+            })
+        };
+        let mut moments = total(&blocks);
+        if let Some(shard) = self.rows.shard() {
+            moments = total(&shard.gather(&[moments])?.concat());
+        }
         require!(
             moments.as_flattened().iter().all(|moment| moment.is_finite()),
             "the points of a fit must be finite, and small enough to square"

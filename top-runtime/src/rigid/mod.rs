@@ -115,7 +115,8 @@ impl Transform {
     /// The moved points. They are computed in `f64` and rounded once.
     pub fn apply<F: Float>(&self, points: &Points<F>) -> Result<Points<'static, F>> {
         self.require_dim("the points have", points.dim())?;
-        Points::new((F::compiled().transform)(self, points.as_slice()), self.dim)
+        let moved = Points::new((F::compiled().transform)(self, points.as_slice()), self.dim)?;
+        Ok(moved.in_shard(points.shard().cloned()))
     }
 
     /// The motion that is `first` and then this one.

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     Definition, Error, Float, Keep, Options, Pairs, Plan, Points, Policy, Problem, Report, Result,
     Totals, Work,
+    cluster::Shard,
     kernel::Pick,
     memory,
     pairs::Layout,
@@ -27,6 +28,8 @@ pub struct Request<'a, F: Float> {
     pub question: Question,
     pub name: &'a str,
     pub pick: Pick,
+    /// Of the queries.
+    pub shard: Option<&'a Shard>,
 }
 
 /// Everything that an answer depends on.
@@ -63,7 +66,7 @@ pub trait Solver<F: Float>: Send {
 }
 
 impl Question {
-    fn shape<F>(&self) -> Shape {
+    pub fn shape<F>(&self) -> Shape {
         let (options, rules) = (Options::current(), self.rules);
         let shape = Shape {
             distinct: rules.distinct,
@@ -239,7 +242,8 @@ impl<F: Real> Solver<F> for Engine<F> {
         if let Some(pairs) = self.known(request) {
             return Ok(pairs);
         }
-        let pairs = Arc::new(self.search(request, |run, spare| gather_pairs(request, run, spare))?);
+        let pairs = self.search(request, |run, spare| gather_pairs(request, run, spare))?;
+        let pairs = Arc::new(pairs.in_shard(request.shard.cloned()));
         let tolerance = request.question.of.tolerance;
         self.verify(
             request,

@@ -20,13 +20,20 @@ pub type Run<'a, F> = dyn FnMut(bool, &Sink<F>) -> Result<()> + 'a;
 /// The terms of a fused sum.
 pub type Term<'a> = dyn Fn(&PairBlock, &mut [f64]) + Sync + 'a;
 
+/// Refuses a result that this machine cannot hold.
+pub fn require_room<F>(pairs: usize) -> Result<()> {
+    let (needs, limit) = (pairs.saturating_mul(4 + size_of::<F>()), memory::result_limit());
+    if needs > limit {
+        Err(Error::ResultTooLarge { pairs: pairs as u64, needs, limit })
+    } else {
+        Ok(())
+    }
+}
+
 /// Pairs whose places are known beforehand go straight there.
 pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
-    let (pairs, limit) = (layout.pairs(), memory::result_limit());
-    let needs = pairs.saturating_mul(4 + size_of::<F>());
-    if needs > limit {
-        return Err(Error::ResultTooLarge { pairs: pairs as u64, needs, limit });
-    }
+    let pairs = layout.pairs();
+    require_room::<F>(pairs)?;
     let (mut target, mut distance) =
         (Buffer::<u32>::zeroed_for_threads(pairs), Buffer::<F>::zeroed_for_threads(pairs));
     let (all_targets, all_distances) =

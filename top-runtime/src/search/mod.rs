@@ -19,9 +19,9 @@ pub use components::Forest;
 pub use engine::{Engine, Question, Request, Solver};
 pub use filtered::filtered;
 use gather::Run;
-pub use gather::counts;
+pub use gather::{counts, ragged, require_room};
 pub use job::{Goal, Job, Radial, Searcher};
-pub use measure::{Ask, Description, Measure, State, narrowing, search_once};
+pub use measure::{Ask, Description, Measure, State, narrowing, search, search_once};
 pub use range::{
     Underflow, check_coordinates, check_point, check_underflow, largest_coordinate, may_underflow,
 };

@@ -88,7 +88,7 @@ pub fn search<F: Float>(measure: &dyn Measure<F>, keep: Keep) -> Result<Found> {
     let rules = Rules { memory: None, distinct: false, paired: false };
     let question = Question { of: measure.describe(), rules, keep };
     let pick = |problem: &Problem| pick_landmark_def(Category::Fixed, problem);
-    let request = Request { measure, question, name: "k-median", pick };
+    let request = Request { measure, question, name: "k-median", pick, shard: None };
     let pairs = Kernel::new(request.name).with_solver(|solver| solver.pairs(&request))?;
     Ok((pairs.target().to_vec(), pairs.distance().iter().map(|far| far.to_f64()).collect()))
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt};
 
-use crate::{Float, Points, Result};
+use crate::{Float, Points, Result, cluster::Shard};
 
 /// Some consecutive points of a stream.
 #[derive(Clone, Debug)]
@@ -24,17 +24,27 @@ impl<'a, F: Float> From<Points<'a, F>> for Batch<'a, F> {
 pub struct Stream<'a, F: Float> {
     batches: Box<dyn Iterator<Item = Result<Batch<'a, F>>> + Send + 'a>,
     pub(super) error: f64,
+    pub(super) shard: Option<Shard>,
 }
 
 impl<'a, F: Float> Stream<'a, F> {
     /// The stream of `batches`. Whoever reads it stops at the first error.
     pub fn new(batches: impl Iterator<Item = Result<Batch<'a, F>>> + Send + 'a) -> Self {
-        Self { batches: Box::new(batches), error: 0.0 }
+        Self { batches: Box::new(batches), error: 0.0, shard: None }
+    }
+
+    #[cfg(feature = "cluster")]
+    pub(crate) fn in_shard(self, shard: Shard) -> Self {
+        Self { shard: Some(shard), ..self }
+    }
+
+    fn of_one(batch: Batch<'a, F>) -> Self {
+        Self { shard: batch.points.shard().cloned(), ..Self::new(std::iter::once(Ok(batch))) }
     }
 
     /// The stream of `points`, with a weight for each.
     pub fn weighted(points: Points<'a, F>, weights: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self::new(std::iter::once(Ok(Batch { points, weights: Some(weights.into()) })))
+        Self::of_one(Batch { points, weights: Some(weights.into()) })
     }
 
     /// Says that the points are saved summaries, whose errors add up to `error`.
@@ -46,7 +56,7 @@ impl<'a, F: Float> Stream<'a, F> {
 
 impl<'a, F: Float> From<Points<'a, F>> for Stream<'a, F> {
     fn from(points: Points<'a, F>) -> Self {
-        Self::new(std::iter::once(Ok(points.into())))
+        Self::of_one(points.into())
     }
 }
 

@@ -81,6 +81,22 @@ impl Folds {
         self.cells.len() / self.stride()
     }
 
+    /// For each group, a few rows that add up to its sums and its weight.
+    pub fn cells(&self) -> &[f64] {
+        &self.cells
+    }
+
+    /// The same sums, with those of the last column as the weights.
+    pub fn weighed_by_last_column(&self) -> Self {
+        let cells = self.cells.chunks_exact(self.dim + 1).flat_map(|row| &row[..self.dim]);
+        Self {
+            cuts: self.cuts.clone(),
+            exact: self.exact,
+            dim: self.dim - 1,
+            cells: cells.copied().collect(),
+        }
+    }
+
     fn stride(&self) -> usize {
         (self.cuts.len() + 1) * (self.dim + 1)
     }

@@ -5,7 +5,7 @@ mod running;
 
 use std::sync::Arc;
 
-use crate::{Error, Float, Report, Result, error::require, points::Magnitudes};
+use crate::{Error, Float, Report, Result, cluster::Shard, error::require, points::Magnitudes};
 use folds::Folds;
 pub(crate) use folds::folds_bytes;
 pub(crate) use running::{Labels, RUNNING_BYTES, Running};
@@ -80,6 +80,19 @@ impl Totals {
             folds::Entry { row: row as u32, group, leaves: false }
         });
         Self(Arc::new(folds))
+    }
+
+    /// The totals over the rows of all processes: the very ones that a single process would have.
+    pub(crate) fn across(&self, shard: &Shard) -> Result<Self> {
+        let (groups, width) = (self.0.groups(), self.0.dim() + 1);
+        let parts = shard.gather(self.0.cells())?;
+        let group_of_each = |cells: &Vec<f64>| {
+            let rows = cells.len() / width;
+            (0..rows).map(move |row| (row * groups / rows) as u32)
+        };
+        let members: Vec<_> = parts.iter().flat_map(group_of_each).collect();
+        let merged = Self::of(&parts.concat(), width, Some(&members), groups, None)?;
+        Ok(Self(Arc::new(merged.0.weighed_by_last_column())))
     }
 
     pub(crate) fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<()> {
