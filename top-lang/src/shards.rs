@@ -55,12 +55,10 @@ impl Problem {
     /// The required parameters whose rows become those of a set.
     fn sources_of(&self, set: VarId) -> Vec<VarId> {
         let mut named = vec![set];
-        for statement in self
-            .body
-            .iter()
-            .filter(|statement| matches!(statement.action, Action::Let(var) if var == set))
-        {
-            statement.values[0].visit(&mut |expr| named.extend(expr.variable()));
+        for statement in self.body.iter().rev() {
+            if matches!(statement.action, Action::Let(var) if named.contains(&var)) {
+                statement.values[0].visit(&mut |expr| named.extend(expr.variable()));
+            }
         }
         let required = self.parameters.iter().filter(|parameter| parameter.default.is_none());
         let is_large =
@@ -252,6 +250,9 @@ impl Flow<'_> {
                 }
             }
             (Kind::Function(Function::Tie), [array, set]) => self.place(set).and(self.place(array)),
+            (Kind::Function(Function::Len), [set]) if matches!(set.ty, Type::Points(_)) => {
+                self.place(set).and(Ok(Place::Whole))
+            }
             (Kind::Function(Function::Apply), [_, points]) => self.place(points),
             (Kind::Function(Function::RigidFit), operands) => {
                 self.zipped(operands).map(|_| Place::Whole)
@@ -319,7 +320,10 @@ impl Flow<'_> {
                 if side.is_some() && are_queries_sharded { Place::Shard } else { Place::Whole }
             }
             _ if are_queries_sharded => {
-                return Err((expr.span, "this sum needs pairs or points that other processes have"));
+                return Err((
+                    expr.span,
+                    "this sum needs pairs or points that other processes have",
+                ));
             }
             _ => Place::Whole,
         };

@@ -5,7 +5,8 @@ use std::{borrow::Borrow, fmt, hash::Hash, sync::Arc};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Distance, Float, Points, Result, Space, Stamp, error::require, search::Measure, simd::NO_ROW,
+    Distance, Float, PointMetric, Points, Result, Space, Stamp, error::require, search::Measure,
+    simd::NO_ROW,
 };
 
 type Test<'a> = dyn Fn(&[u32], &[u32], &mut [bool]) -> Result<()> + Send + Sync + 'a;
@@ -129,6 +130,10 @@ impl<S, F: Float, M: Distance<S, F>> Distance<S, F> for Filtered<'_, M> {
 
     fn points<'a>(&self, set: &'a S) -> Option<&'a Points<'a, F>> {
         self.metric.points(set)
+    }
+
+    fn built_in(&self) -> Option<&PointMetric> {
+        self.metric.built_in().filter(|_| self.allowed.stamp.is_none())
     }
 }
 

@@ -137,6 +137,11 @@ impl<'a, F: Float> Points<'a, F> {
         self.values.len() / self.dim
     }
 
+    /// The same, but on a cluster the rows of all processes.
+    pub fn total_len(&self) -> usize {
+        self.shard.as_ref().map_or(self.len(), Shard::total)
+    }
+
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()

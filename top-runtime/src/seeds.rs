@@ -35,9 +35,9 @@ pub fn kmeans_seeds<F: Float>(
 ) -> Result<Points<'static, F>> {
     require!(k > 0, "k must be at least 1");
     require!(
-        k <= rows_of(data),
+        k <= data.total_len(),
         "k is {k}, but there are only {} points to choose centers from",
-        rows_of(data)
+        data.total_len()
     );
     let weights = weights.map(|all| data.shard().map_or(all, |shard| shard.part_of(all)));
     Totals::check_weights(weights, data.len())?;
@@ -82,7 +82,7 @@ pub(crate) fn sample<F: Real>(
         }
         let mut spent = 0;
         while seeds.len() < k * dim {
-            let allowance = rows_of(data) * pass_cost((seeds.len() - known) / dim);
+            let allowance = data.total_len() * pass_cost((seeds.len() - known) / dim);
             let trial = |row: usize, chance: f64| {
                 let (bar, mut fresh) =
                     (stale[row].to_f64() * chance.sqrt(), seeds[known..].chunks_exact(dim));
@@ -97,10 +97,6 @@ pub(crate) fn sample<F: Real>(
         }
     }
     Ok(seeds)
-}
-
-fn rows_of<F: Float>(data: &Points<F>) -> usize {
-    data.shard().map_or(data.len(), Shard::total)
 }
 
 /// Draws rows by their masses. On a cluster, it draws the very rows that one process would.

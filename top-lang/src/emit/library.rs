@@ -12,8 +12,13 @@ impl Emitter<'_> {
     pub(super) fn function_value(&self, function: Function, operands: &[Expr]) -> TokenStream {
         match (function, operands) {
             (Function::Len, [rows]) => {
+                let len = if matches!(rows.ty, Type::Points(_)) {
+                    quote!(total_len)
+                } else {
+                    quote!(len)
+                };
                 let rows = self.place(rows);
-                quote!(#rows.len() as i64)
+                quote!(#rows.#len() as i64)
             }
             (Function::Moved, [set]) => {
                 let set = self.place(set);

@@ -85,12 +85,13 @@ impl Peers {
         let (cluster, close) = self.open()?;
         let outcome =
             job(&cluster).and_then(|result| Ok(cluster.wait_for_all().map(|()| result)?));
+        let heard = cluster.link.post().failure.clone().filter(|_| outcome.is_err());
         close(outcome.as_ref().err().map(E::to_string));
-        outcome
+        heard.map_or(outcome, |why| Err(Error::Cluster(why).into()))
     }
 
     /// The cluster, and the way to leave it with or without a failure.
-    fn open(&self) -> Result<(Cluster, Box<dyn FnOnce(Option<String>) + '_>)> {
+    fn open(&self) -> Result<(Cluster, impl FnOnce(Option<String>))> {
         let size = self.addresses.len();
         require!(
             self.rank < size,
@@ -135,7 +136,7 @@ impl Peers {
             // timely's threads cannot end without their peers.
             std::mem::forget((workers, orders));
         };
-        Ok((cluster, Box::new(close)))
+        Ok((cluster, close))
     }
 
     pub(super) fn name(&self, rank: usize) -> String {

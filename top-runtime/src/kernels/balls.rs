@@ -23,6 +23,8 @@ const BLOCK: usize = 8;
 /// Query landmarks make it two marks, and top-level ones two levels.
 pub struct Balls<F: Real> {
     landmarks: Landmarks,
+    /// Whether the order within a group may end its scan early.
+    ordered: bool,
     index: Option<Index<F>>,
 }
 
@@ -49,8 +51,8 @@ struct Index<F: Real> {
 }
 
 impl<F: Real> Balls<F> {
-    pub fn new(landmarks: Landmarks) -> Self {
-        Self { landmarks, index: None }
+    pub fn new(landmarks: Landmarks, ordered: bool) -> Self {
+        Self { landmarks, ordered, index: None }
     }
 
     /// The number of stored distances, and the most memory in use apart from the tiles'.
@@ -158,7 +160,7 @@ impl<F: Real> Searcher<F> for Balls<F> {
                     job,
                     queries,
                     MAX_LANES,
-                    &mut Visit { index, outward: Outward::new(job.dim()) },
+                    &mut Visit { ordered: self.ordered, index, outward: Outward::new(job.dim()) },
                     sink,
                 )
             });
@@ -167,6 +169,7 @@ impl<F: Real> Searcher<F> for Balls<F> {
 }
 
 struct Visit<'a, F: Real> {
+    ordered: bool,
     index: &'a Index<F>,
     outward: Outward<F>,
 }
@@ -283,6 +286,10 @@ impl<F: Real> Visit<'_, F> {
         let (rings, far) = (&self.index.low.rings, tile.goal.far);
         let (places, radii) = (rings.of(span.center), &rings.radii);
         let targets = Rows { points: &self.index.targets, rows: &rings.rows, dim: tile.axes.len() };
+        if !self.ordered {
+            tile.scan(targets.slice(places));
+            return;
+        }
         let near_start =
             places.start + radii[places.clone()].partition_point(|&radius| radius < span.urgency);
         let (mut inner, mut outer) =

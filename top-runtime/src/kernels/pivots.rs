@@ -165,7 +165,7 @@ impl Pivots {
             }
         }
         let mut measure = |row: u32, best: &mut Best<f64>| {
-            if !self.rows.contains(&row) && !(shape.distinct && row == query) {
+            if !(self.rows.contains(&row) || shape.distinct && row == query) {
                 metric.offer(shape, query, &[row], best, work);
             }
         };

@@ -36,7 +36,7 @@ pub enum Setting {
     TileGhost { group_size: usize },
     TwinGhost,
     QueryGhost,
-    Balls(Landmarks),
+    Balls { landmarks: Landmarks, ordered: bool },
     Ghost(Marks),
     Verlet { bytes: usize },
 }
@@ -65,7 +65,7 @@ impl Setting {
             Self::TileGhost { group_size } => Box::new(TileGhost::new(group_size)),
             Self::TwinGhost => Box::new(TwinGhost::new(panel_width())),
             Self::QueryGhost => Box::new(QueryGhost(None)),
-            Self::Balls(landmarks) => Box::new(Balls::new(landmarks)),
+            Self::Balls { landmarks, ordered } => Box::new(Balls::new(landmarks, ordered)),
             Self::Ghost(marks) => Box::new(Ghost::new(marks)),
             Self::Verlet { bytes } => Box::new(Verlet::new(bytes)),
         }
@@ -96,7 +96,7 @@ impl Setting {
             Self::TileGhost { group_size } => Gaps::<F>::size(queries, targets, dim, group_size),
             Self::TwinGhost => TwinBounds::<F>::size(queries, targets, dim),
             Self::QueryGhost => QueryGhost::<F>::size(queries, targets, dim, k),
-            Self::Balls(landmarks) => Balls::<F>::size(queries, targets, dim, landmarks),
+            Self::Balls { landmarks, .. } => Balls::<F>::size(queries, targets, dim, landmarks),
             Self::Ghost(marks) => Ghost::<F>::size(queries, targets, dim, marks),
             Self::Verlet { bytes } => (0, bytes),
         };

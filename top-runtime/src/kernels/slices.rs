@@ -223,7 +223,9 @@ impl Walk<'_> {
             self.found
                 .extend(ones(wanted[word].into()).filter_map(|bit| rows.get(32 * word + bit)));
         }
-        self.metric.offer(self.shape, self.query, &self.found, self.best, self.work);
+        if !self.found.is_empty() {
+            self.metric.offer(self.shape, self.query, &self.found, self.best, self.work);
+        }
     }
 }
 

@@ -53,7 +53,7 @@ pub fn find_counterexample<T: Sync, M: Metric<T>>(
     metric: &M,
     items: &[T],
 ) -> Option<Counterexample> {
-    search(&[0..items.len()], M::ROUNDING, &|from, to, out| {
+    search(std::slice::from_ref(&(0..items.len())), M::ROUNDING, &|from, to, out| {
         for (out, &to) in out.iter_mut().zip(to) {
             *out = metric.distance(&items[from as usize], &items[to as usize]);
         }

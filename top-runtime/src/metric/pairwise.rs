@@ -1,6 +1,7 @@
 //! The plans that need nothing of a distance but its value for two rows.
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::{
     Bytes, Category, Definition, Error, Float, Landmarks, Plan, Policy, Report, Result, Shape,
@@ -176,15 +177,12 @@ impl<'a> Pairwise<'a> {
         best: &mut Best<f64>,
         work: &mut Work,
     ) {
-        const AT_ONCE: usize = 64;
         work.distances += targets.len() as u64;
-        for targets in targets.chunks(AT_ONCE) {
-            let distances = &mut [0.0; AT_ONCE][..targets.len()];
-            (self.distances)(self.query(query), targets, distances);
-            for (&target, &distance) in targets.iter().zip(&*distances) {
-                if !(shape.distinct && target == query) {
-                    best.offer(target, distance);
-                }
+        let mut distances = SmallVec::<[f64; 32]>::from_elem(0.0, targets.len());
+        (self.distances)(self.query(query), targets, &mut distances);
+        for (&target, &distance) in targets.iter().zip(&*distances) {
+            if !(shape.distinct && target == query) {
+                best.offer(target, distance);
             }
         }
     }

@@ -52,7 +52,7 @@ pub fn with_landmarks(
         let top = usize::from(two_levels)
             * if shape.nodes > 1 { shape.nodes.min(target) } else { target.isqrt() };
         let landmarks = Landmarks { query, target, top };
-        (Setting::Balls(landmarks), landmarks)
+        (Setting::Balls { landmarks, ordered: true }, landmarks)
     };
     let ghost = |query_ghosts: bool, target_ghosts: bool, target_set: bool, two_levels: bool| {
         let group_size =

@@ -7,6 +7,7 @@ mod definition;
 mod paper;
 mod particles;
 mod sample;
+mod study;
 
 use std::fmt;
 

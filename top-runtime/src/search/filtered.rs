@@ -5,11 +5,12 @@ use std::{ops::Range, sync::OnceLock};
 use rayon::prelude::*;
 
 use super::{
-    Ask, Batch, Description, Job, Measure, Sink, State,
+    Ask, Batch, Description, Job, Measure, Sink, State, components,
     deepen::{deepen, round, search_among},
+    search_once,
 };
 use crate::{
-    Category, Error, PairBlock, Plan, Result, Shape, Where, Work,
+    Category, Error, Keep, PairBlock, Plan, Result, Shape, Where, Work,
     error::require,
     periodic::Lattice,
     simd::{NO_ROW, Real},
@@ -170,6 +171,33 @@ impl<F: Real> Measure<F> for Filter<'_, F> {
 
     fn routes(&self) -> Option<&crate::graph::Routes<'_>> {
         self.inner.routes()
+    }
+
+    /// Masks and equalities that are the same on both sides split the set into parts of its own.
+    fn components(&self, r: f64) -> Option<(Vec<u32>, Work)> {
+        let sizes = self.inner.describe().sizes;
+        let ([queries, targets], parts) = self.parts(sizes);
+        let is_split = self.allowed.tests.is_empty()
+            && parts.iter().all(|[q, t]| queries[q.clone()] == targets[t.clone()]);
+        let (mut groups, mut work) = ((0..sizes[0] as u32).collect::<Vec<_>>(), Work::default());
+        for [part, _] in is_split.then_some(parts)? {
+            let rows = &queries[part];
+            let measure = self.inner.select(rows, rows).ok()?;
+            let by_pairs = || {
+                let (keep, mut work) = (Keep::Within { r }, Work::default());
+                let roots = components::of_pairs(rows.len(), &mut |counting, sink| {
+                    search_once(&*measure, &Shape::new::<F>(keep), keep, counting, sink)
+                        .map(|more| work += more)
+                });
+                Some((roots.ok()?, work))
+            };
+            let (roots, more) = measure.components(r).or_else(by_pairs)?;
+            rows.iter()
+                .zip(roots)
+                .for_each(|(&row, root)| groups[row as usize] = rows[root as usize]);
+            work += more;
+        }
+        Some((groups, work))
     }
 
     fn lattice(&self) -> Option<&Lattice> {

@@ -12,7 +12,10 @@ use super::{
     sites::{Among, Geometry, PointDistance, Sites},
     weiszfeld::{self, Surface, normalized},
 };
-use crate::{Float, Points, Result, Space, Totals, error::require, search::largest_coordinate};
+use crate::{
+    Float, Points, Result, Space, Totals, cluster::require_whole, error::require,
+    search::largest_coordinate,
+};
 
 /// Weiszfeld's steps start from the coordinate medians of at most this many values. In a small group
 /// those are exact on a line, where steps are slowest; in a large one, outliers cannot drag them.
@@ -62,6 +65,7 @@ pub fn medians<F: Float>(
     groups: usize,
     weights: Option<&[f64]>,
 ) -> Result<Medians> {
+    require_whole(&[points], "a median needs all rows")?;
     points.check_finite()?;
     let members = members(points.len(), by, groups, weights)?;
     let (values, geometry) = (widened(points.as_slice()), Among::new(&space.metric));

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     Category, Distance, Float, Keep, Kernel, Points, Problem, Result,
+    cluster::require_whole,
     error::require,
     pick_landmark_def,
     search::{Description, Measure, Question, Request},
@@ -98,6 +99,7 @@ pub struct SetSites<'a, F: Float>(Box<dyn Measure<F> + 'a>, Description);
 
 impl<'a, F: Float> SetSites<'a, F> {
     pub fn new<S>(set: &'a S, metric: &'a impl Distance<S, F>) -> Result<Self> {
+        require_whole(metric.points(set).as_slice(), "a medoid needs all rows")?;
         let measure = metric.measure(set, set)?;
         let description = measure.describe();
         Ok(Self(measure, description))

@@ -10,8 +10,8 @@ use super::{
     sites::{Among, Geometry, PointDistance, SetSites, Sites},
 };
 use crate::{
-    Category, Distance, Float, Kernel, Points, Result, Set, Space, Totals, closest, error::require,
-    pick_landmark_def,
+    Category, Distance, Float, Kernel, Points, Result, Set, Space, Totals, closest,
+    cluster::require_whole, error::require, pick_landmark_def,
 };
 
 /// The most rounds of assigning points and moving centers.
@@ -39,6 +39,7 @@ pub fn kmedian_seeds<F: Float>(
     seed: u64,
     weights: Option<&[f64]>,
 ) -> Result<Points<'static, F>> {
+    require_whole(&[data], "k-median needs the whole of its data, or a coreset")?;
     data.check_finite()?;
     let (values, geometry) = (widened(data.as_slice()), Among::new(&space.metric));
     let sites = geometry.sites(Rows { values: &values, weights, dim: data.dim() })?;

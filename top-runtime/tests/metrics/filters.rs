@@ -123,6 +123,22 @@ fn components_are_those_of_a_flood() {
 }
 
 #[test]
+fn components_respect_a_filter() {
+    let random = &mut Rng::with_seed(4);
+    let data = Kind::Noise.sample::<f64>(1200, 2, random);
+    let (kinds, open): (Vec<_>, Vec<_>) =
+        (0..1200).map(|_| (random.u8(..9).min(2), random.u8(..5) > 0)).unzip();
+    let alike = Where::all().equal(&kinds, &kinds).targets(&open);
+    for allowed in [alike.clone().queries(&open), alike] {
+        for r in [0.03, 0.4] {
+            let near =
+                within(&data, &data, &Euclidean.filter(allowed.clone()), r).unwrap().erased();
+            assert_eq!(near.components().unwrap(), flooded(&lists(&near).unwrap()));
+        }
+    }
+}
+
+#[test]
 fn a_wide_radius_is_not_searched_pair_by_pair() {
     let data = Kind::Clusters.sample::<f64>(60_000, 2, &mut Rng::with_seed(1));
     for space in [Euclidean, Haversine] {

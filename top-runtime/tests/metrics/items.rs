@@ -70,6 +70,7 @@ fn pivots_save_most_calls_and_report_them_all() {
     assert!(calls < 60 * 4000, "{calls}");
 }
 
+#[expect(clippy::type_complexity, reason = "a closure has no shorter name")]
 fn power(exponent: i32) -> Formula<impl Fn(&[f64], &[f64], &mut [f64]) -> Result<()>> {
     Formula::new("gap", move |a: &[f64], rows: &[f64], out: &mut [f64]| {
         out.iter_mut().zip(rows).for_each(|(out, b)| *out = (a[0] - b).powi(exponent));
