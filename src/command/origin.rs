@@ -104,6 +104,7 @@ impl Tracer<'_> {
                 (None, None)
             }
             Kind::Function(Function::RowNumbers) => (operands[0].rows, operands[0].rows),
+            Kind::Function(Function::Beside) => (operands[0].rows, operands[0].values),
             Kind::Function(Function::Tie) => {
                 (operands[1].rows.or(operands[0].rows), operands[0].values)
             }

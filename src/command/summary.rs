@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use top_runtime::graph::NodeId;
-use top_runtime::{Float, Pairs, Report, Work};
+use top_runtime::{Definition, Float, Pairs, Report, Work};
 
 use super::outputs::Solution;
 use super::results::{Input, Returned};
@@ -135,6 +135,7 @@ fn work(report: &Report) -> String {
     let relations = report.relations.iter().map(|relation| {
         let Work { distances, vertices, .. } = relation.work;
         let work = match vertices {
+            0 if relation.plan.definition == Definition::Labels => "no node visited".to_owned(),
             0 => {
                 let (pairs, pruned) = (relation.pairs, 100.0 * relation.pruned());
                 format!("{distances} of {pairs} distances computed, {pruned:.1}% pruned")

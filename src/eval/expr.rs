@@ -162,6 +162,7 @@ impl<'a, F: Float> Frame<'a, F> {
                     Function::Select => array::select(a, b),
                     Function::Filter => array::filter(a, b),
                     Function::Tie => array::tie(a, b),
+                    Function::Beside => array::beside(a, b),
                     Function::Coordinate => array::coordinate(a, b),
                     Function::Dot => array::dot(a, b),
                     other => unreachable!("{other:?} is not lazy"),

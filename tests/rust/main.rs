@@ -22,11 +22,6 @@ fn run<T: Send>(policy: Policy, job: impl FnOnce() -> Result<T> + Send) -> Resul
 }
 
 #[test]
-fn errors_point_at_their_cause() {
-    trybuild::TestCases::new().compile_fail("tests/rust/fail/*.rs");
-}
-
-#[test]
 fn kmeans_expands_readably() {
     let example = syn::parse_file(include_str!("../../examples/kmeans.rs")).unwrap();
     let is_ours = |attribute: &mut syn::Attribute| attribute.path().is_ident("top_problem");

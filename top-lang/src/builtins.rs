@@ -82,6 +82,8 @@ pub enum Function {
     Filter,
     /// The first operand, which must have as many rows as the second.
     Tie,
+    /// The first operand, which on a cluster comes from a shard of the second.
+    Beside,
     /// The number of rows of a variable.
     Len,
     /// `dot(a, b)`
@@ -137,6 +139,7 @@ impl Function {
             Self::Select => Some("select"),
             Self::Filter => Some("filter"),
             Self::Tie => Some("tie"),
+            Self::Beside => Some("beside"),
             Self::Dot => Some("dot"),
             Self::Concat => Some("concat"),
             Self::Stored => Some("stored"),

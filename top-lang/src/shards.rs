@@ -14,6 +14,8 @@ pub struct Shards {
     pub parameters: Vec<bool>,
     /// For each result.
     pub results: Vec<bool>,
+    /// The variables that hold a shard of a column.
+    pub(crate) columns: Vec<VarId>,
 }
 
 /// Where the rows of a value are.
@@ -24,8 +26,6 @@ enum Place {
     Shard,
     /// A shard whose values number the process's own queries.
     OwnRows,
-    /// A shard in a plain column, which the runtime cannot tell from a whole one.
-    Stored,
 }
 
 /// The place in the spec, and the reason.
@@ -95,7 +95,11 @@ impl Problem {
         flow.block(&self.body)?;
         flow.check_tuple()?;
         let parameters = self.parameters.iter().map(|parameter| sharded.contains(&parameter.var));
-        Ok(Shards { parameters: parameters.collect(), results: flow.results })
+        let is_column = |var: &VarId| {
+            flow.is_sharded(*var) && matches!(self.variables[var.0].ty, Type::Column(..))
+        };
+        let columns = (0..self.variables.len()).map(VarId).filter(is_column).collect();
+        Ok(Shards { parameters: parameters.collect(), results: flow.results, columns })
     }
 }
 
@@ -145,11 +149,16 @@ impl Flow<'_> {
         for Statement { action, values, span } in block {
             match action {
                 Action::Let(var) | Action::Assign(var) | Action::Update(var) => {
-                    let place = match (self.place(&values[0])?, &values[0].ty) {
-                        (Place::Whole, _) => Place::Whole,
-                        (_, Type::Points(Rows::Counted) | Type::Pairs(_)) => Place::Shard,
-                        _ => Place::Stored,
+                    let place = if self.place(&values[0])? == Place::Whole {
+                        Place::Whole
+                    } else {
+                        Place::Shard
                     };
+                    let is_set = [self.tuple.query, self.tuple.target].contains(var);
+                    if is_set && place == Place::Shard && values[0].ty.rows() != Some(Rows::Counted)
+                    {
+                        return Err((*span, "a sharded set must keep the rows of its parameter"));
+                    }
                     if !matches!(action, Action::Let(_)) && place != self.places[var.0] {
                         return Err((
                             *span,
@@ -166,15 +175,8 @@ impl Flow<'_> {
                     self.places[var.0] = place;
                 }
                 Action::Return => {
-                    let place = |value: &Expr| {
-                        value
-                            .variable()
-                            .map_or_else(|| self.place(value), |var| Ok(self.places[var.0]))
-                    };
-                    self.results = values
-                        .iter()
-                        .map(|value| Ok(place(value)? != Place::Whole))
-                        .collect::<Result<_, _>>()?;
+                    let is_shard = |value| Ok(self.place(value)? != Place::Whole);
+                    self.results = values.iter().map(is_shard).collect::<Result<_, _>>()?;
                 }
                 _ => values.iter().try_for_each(|value| {
                     self.whole(value, "this must be the same in every process")
@@ -223,10 +225,6 @@ impl Flow<'_> {
             _ => Err((expr.span, ELSEWHERE)),
         };
         match (&expr.kind, &expr.operands[..]) {
-            (Kind::Var(var), _) if self.places[var.0] == Place::Stored => Err((
-                expr.span,
-                "a sharded column in a variable can only be returned; write its expression here",
-            )),
             (Kind::Var(var), _) => Ok(self.places[var.0]),
             (Kind::Pairs(_), _) => Ok(of_queries),
             (Kind::Streamed(name), _) => field(*name, of_queries),
@@ -249,7 +247,9 @@ impl Flow<'_> {
                     _ => Err((expr.span, ELSEWHERE)),
                 }
             }
-            (Kind::Function(Function::Tie), [array, set]) => self.place(set).and(self.place(array)),
+            (Kind::Function(Function::Tie | Function::Beside), [array, set]) => {
+                self.place(set).and(self.place(array))
+            }
             (Kind::Function(Function::Len), [set]) if matches!(set.ty, Type::Points(_)) => {
                 self.place(set).and(Ok(Place::Whole))
             }

@@ -1,5 +1,6 @@
 //! The passes over a checked problem. They run once, ahead of both the emitter and the evaluator.
 
+mod beside;
 mod conditions;
 mod formulas;
 mod fuse;
@@ -18,4 +19,5 @@ pub fn rewrite(problem: &mut Problem) {
     incremental::use_running_totals(problem);
     searches::place(problem);
     formulas::gather(problem);
+    beside::mark_sharded_columns(problem);
 }

@@ -42,7 +42,7 @@ pub use pairs::{Per, reduce_by_target, reduce_pairs};
 pub use radial::{reduce_deltas, reduce_radial};
 pub use record::Table;
 pub use reduce::{Groups, Reduced, Reduction, reduce};
-pub use rows::{concat, filter, select, tie};
+pub use rows::{beside, concat, filter, select, tie};
 pub use source::Element;
 pub use store::stored;
 pub(crate) use zipped::Zipped;

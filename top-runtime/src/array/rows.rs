@@ -57,6 +57,12 @@ pub fn tie<'a>(array: Array<'a>, set: Array) -> Result<Array<'a>> {
     Ok(array)
 }
 
+/// `column`, which on a cluster comes from this process's shard of `set`.
+pub fn beside<'a>(mut column: Array<'a>, set: Array) -> Result<Array<'a>> {
+    column.shape.shard = set.shape.shard;
+    Ok(column)
+}
+
 /// The rows of all `parts`, one after another. A scalar or a single point is one row.
 pub fn concat<'a>(parts: impl IntoIterator<Item = Array<'a>>) -> Result<Array<'a>> {
     let parts: Vec<_> = parts.into_iter().collect();
