@@ -45,7 +45,7 @@ enum Input {
     Strings(Strings),
     Nodes(Nodes),
     Graph(Graph),
-    Stream(Feed),
+    Stream(Box<Feed>),
     Transform(Transform),
     Cell(Cell),
 }
@@ -88,6 +88,7 @@ impl Inputs {
                 Source::Default | Source::Column { .. } => continue,
             };
         }
+        super::skips::check_in_step(program, &inputs.sets)?;
         Ok(inputs)
     }
 
@@ -107,7 +108,7 @@ impl Inputs {
         let is_plain = id.is_none() && guests(all, at).next().is_none();
         Ok(match variable.ty {
             Type::Points(_) => Input::Points(self.table(all, at, text, points)?.values),
-            Type::Stream => Input::Stream(Feed::open(text, &all[at], points, &self.waited)?),
+            Type::Stream => Input::Stream(Feed::open(text, &all[at], points, &self.waited)?.into()),
             Type::Graph => {
                 let read = read_graph(text, &select(Content::Points), all[at].is_two_way);
                 Input::Graph(noted(text, read)?)

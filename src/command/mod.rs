@@ -14,6 +14,7 @@ mod report;
 mod requests;
 mod results;
 mod run;
+mod skips;
 mod streams;
 mod summary;
 

@@ -13,6 +13,9 @@ use top_runtime::{Float, Points};
 use super::requests::Request;
 use super::{Result, notes_on, progress};
 
+/// Points, and their weights if they have any.
+type Weighted = (Values, Option<Vec<f64>>);
+
 /// The time spent waiting for parsers, which counts as reading.
 #[derive(Clone, Default)]
 pub struct Waited(Arc<AtomicU64>);
@@ -64,7 +67,7 @@ impl Feed {
         floats: fn(Values) -> Points<'static, F>,
     ) -> Stream<'static, F> {
         let error = self.error;
-        let batch = move |(values, weights): (_, Option<Vec<f64>>)| Batch {
+        let batch = move |(values, weights): Weighted| Batch {
             points: floats(values),
             weights: weights.map(Into::into),
         };
@@ -73,7 +76,7 @@ impl Feed {
             .with_error(error)
     }
 
-    fn next(&mut self) -> std::result::Result<Option<(Values, Option<Vec<f64>>)>, String> {
+    fn next(&mut self) -> std::result::Result<Option<Weighted>, String> {
         let start = Instant::now();
         let table = self.first.take().map(Ok).or_else(|| self.rest.next()).transpose();
         self.waited.0.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);

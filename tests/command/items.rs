@@ -42,6 +42,18 @@ fn skipped_rows_keep_the_numbers_of_the_others() {
 }
 
 #[test]
+fn paired_files_may_not_lose_different_rows() {
+    let spec = "problem p(a: points, b: points) {
+        query a; target b; distance euclidean; constraint paired; relation r = closest(1); return r;
+    }";
+    let folder =
+        Folder::with(&[("p.top", spec), ("a.csv", "1\nnan\n5\n"), ("b.csv", "1\n3\nnan\n")]);
+    folder.refuses("run p.top a=a.csv b=b.csv --skip-bad-rows", "lost different rows");
+    let same = folder.run("run p.top a=a.csv b=a.csv --skip-bad-rows --save r=-");
+    assert_eq!(same, "query,target,distance\n0,0,0.0\n1,,\n2,2,0.0\n");
+}
+
+#[test]
 fn parameters_default_to_named_columns_and_places_are_found_by_name() {
     let spec = "problem near(people: points, shops: points, brand: strings = people.brand,
             chain: strings = shops.chain, open: column = shops.open) {

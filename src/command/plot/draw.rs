@@ -92,7 +92,7 @@ fn one<B: DrawingBackend>(area: &DrawingArea<B, Shift>, panel: &Panel) -> Drawn<
         let is_shown = |spot: &Spot| spot.0.abs() <= LARGEST && spot.1.abs() <= LARGEST;
         let radius = match points {
             ..=300 => 4,
-            ..=20_000 => 2,
+            301..=20_000 => 2,
             _ => 1,
         };
         match mark {
