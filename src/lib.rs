@@ -5,14 +5,19 @@ pub mod eval;
 
 pub use command::Command;
 
+/// The Rust in the manual runs as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/rust.md")]
-mod rust_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/metrics.md")]
-mod metrics_guide {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/cluster.md")]
-mod cluster_guide {}
+mod manual {
+    #[doc = include_str!("../docs/cluster.md")]
+    mod cluster {}
+    #[doc = include_str!("../docs/graphs.md")]
+    mod graphs {}
+    #[doc = include_str!("../docs/metrics.md")]
+    mod metrics {}
+    #[doc = include_str!("../docs/rust.md")]
+    mod rust {}
+    #[doc = include_str!("../docs/streams.md")]
+    mod streams {}
+    #[doc = include_str!("../docs/tutorial.md")]
+    mod tutorial {}
+}

@@ -3,6 +3,8 @@
 mod bad_input;
 mod cluster;
 mod items;
+#[cfg(unix)]
+mod manual;
 mod pictures;
 mod results;
 mod signals;
