@@ -38,7 +38,7 @@ pub trait Plain: FromBytes + IntoBytes + Immutable + Copy + Send + Sync {}
 impl<T: FromBytes + IntoBytes + Immutable + Copy + Send + Sync> Plain for T {}
 
 /// A slice of fixed length.
-pub(crate) enum Buffer<T> {
+pub enum Buffer<T> {
     Heap(Vec<T>),
     Mapped { pages: MmapMut, len: usize },
 }

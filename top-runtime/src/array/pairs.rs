@@ -68,9 +68,16 @@ impl<'a> Array<'a> {
         relation: Relation<F, impl Sets<F>>,
     ) -> Result<Self> {
         let shape = Shape::of_pair_points(name, pairs, &relation)?;
-        let row = |shift: [i32; 3]| shift.into_iter().chain(repeat(0)).take(shape.width());
-        let values = relation.shifts()?.into_iter().flat_map(row).map(f64::from).collect();
-        Ok(Self::computed(shape, values))
+        let (shifts, width) = (relation.shift_buffer()?, shape.width());
+        Ok(Self::new(shape, move |block, out| {
+            let shifts = &*shifts;
+            for (out, &pair) in out.chunks_exact_mut(width).zip(&*block.row_numbers()) {
+                out.iter_mut()
+                    .zip(shifts[pair].into_iter().chain(repeat(0)))
+                    .for_each(|(out, shift)| *out = shift.into());
+            }
+            Ok(())
+        }))
     }
 
     /// The delta of each pair of a periodic relation over `set` that passes through [`reduce_pairs`].
@@ -144,7 +151,11 @@ impl Shape {
         pairs: &Pairs<F>,
         relation: &Relation<F, impl Sets<F>>,
     ) -> Result<Self> {
-        require!(*pairs == *relation.pairs()?, "`{name}` is not the pairs of this relation");
+        let own = relation.pairs()?;
+        require!(
+            std::ptr::eq(pairs, &*own) || *pairs == *own,
+            "`{name}` is not the pairs of this relation"
+        );
         let dim = relation.dim()?;
         require_room::<f64>(pairs.len(), 2 * dim)?;
         Ok(Self { dim: Some(dim), ..Self::of_pairs(name, pairs) })

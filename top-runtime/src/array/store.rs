@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 
 use super::{Array, Block, Element, Shape};
-use crate::{Bytes, Error, Float, Points, Result, error::require, memory};
+use crate::{Bytes, Error, Float, Points, Result, buffer::Buffer, error::require, memory};
 
 /// The values in a block: few enough for a formula's steps to stay in the nearest cache.
 pub(super) const BLOCK_VALUES: usize = 1024;
 /// The blocks that make it worth waking another thread.
 pub(super) const BLOCKS_PER_TASK: usize = 8;
+const REUSED_VALUES: usize = 1 << 21;
 
 /// Refuses an array that this machine cannot hold.
 pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
@@ -60,7 +61,16 @@ impl Array<'_> {
     /// Computes the rows as points.
     pub fn into_points<F: Float>(self) -> Result<Points<'static, F>> {
         let (dim, shard) = (self.shape.width(), self.shape.shard.clone());
-        Ok(Points::new(self.into_column()?, dim)?.in_shard(shard))
+        require_room::<F>(self.shape.rows()?, dim)?;
+        // The allocator reuses the pages of smaller arrays, which loops store again and again.
+        let len = self.shape.rows()? * dim;
+        let mut values = if len < REUSED_VALUES {
+            Buffer::Heap(vec![F::default(); len])
+        } else {
+            Buffer::zeroed_for_threads(len)
+        };
+        self.store_in(&mut values, F::from_number, |value| self.shape.unfit(value, F::RANGE))?;
+        Ok(Points::of_buffer(values, dim).in_shard(shard))
     }
 
     /// Computes the values in the form that `convert` gives them. The error is that of the first
@@ -72,8 +82,18 @@ impl Array<'_> {
     ) -> Result<Vec<T>> {
         let (rows, width) = (self.shape.rows()?, self.shape.width());
         require_room::<T>(rows, width)?;
-        let block_rows = BLOCK_VALUES.div_ceil(width);
         let mut stored = vec![T::default(); rows * width];
+        self.store_in(&mut stored, convert, unfit).map(|()| stored)
+    }
+
+    fn store_in<T: Copy + Default + Send>(
+        &self,
+        stored: &mut [T],
+        convert: impl Fn(f64) -> Option<T> + Sync,
+        unfit: impl Fn(f64) -> Error + Sync,
+    ) -> Result<()> {
+        let width = self.shape.width();
+        let block_rows = BLOCK_VALUES.div_ceil(width);
         let store_block = |values: &mut Vec<f64>, (block, out): (usize, &mut [T])| {
             let block = Block::run(block * block_rows, out.len() / width);
             let values = match self.source.lend(block) {
@@ -96,7 +116,7 @@ impl Array<'_> {
             stored.par_chunks_mut(block_rows * width).enumerate().with_min_len(BLOCKS_PER_TASK);
         match blocks.map_init(Vec::new, store_block).find_map_first(Result::err) {
             Some(error) => Err(error),
-            None => Ok(stored),
+            None => Ok(()),
         }
     }
 }

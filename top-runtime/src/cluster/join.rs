@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// About so many pairs, or coordinates, travel from a process at one time.
-const IN_FLIGHT: usize = 1 << 19;
+const IN_FLIGHT: usize = 3 << 16;
 
 /// For the queries of this process. When counting, there are no pairs.
 pub struct Joined<F: Float> {

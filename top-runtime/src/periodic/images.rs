@@ -3,11 +3,15 @@
 //! Results carry no shifts. A query's pairs are in order of shift wherever target and distance
 //! tie, so the shifts can be found again from the list, by those who want them.
 
+use rayon::prelude::*;
+
 use super::{
     Lattice, Shift, UNSHIFTED,
     lattice::{floor, for_each_shift},
 };
 use crate::{
+    Pairs,
+    buffer::Buffer,
     search::Job,
     simd::Real,
     vector::{Vector, dot, length, minus, padded, plus},
@@ -87,8 +91,29 @@ impl<'a, F: Real> Images<'a, F> {
         Within { images: self, radius, margins: self.lattice.margins(reach) }
     }
 
+    /// The shift of each pair.
+    pub fn shifts(&self, pairs: &Pairs<F>) -> Buffer<Shift> {
+        const RUN: usize = 256;
+        let mut all = Buffer::zeroed_for_threads(pairs.len());
+        let (offsets, mut rest) = (pairs.offsets(), &mut *all);
+        let runs =
+            (0..pairs.queries()).step_by(RUN).map(|first| first..pairs.queries().min(first + RUN));
+        let parts: Vec<_> = runs
+            .map(|run| (rest.split_off_mut(..offsets[run.end] - offsets[run.start]), run))
+            .collect();
+        parts.into_par_iter().for_each_init(Vec::new, |shifts, (part, run)| {
+            shifts.clear();
+            for query in run {
+                let (targets, distances) = pairs.of(query);
+                self.recover(query, targets, distances, shifts);
+            }
+            part.expect("the runs share out the pairs").copy_from_slice(shifts);
+        });
+        all
+    }
+
     /// Appends the shift of each of a query's pairs.
-    pub fn recover(&self, query: usize, targets: &[u32], distances: &[F], shifts: &mut Vec<Shift>) {
+    fn recover(&self, query: usize, targets: &[u32], distances: &[F], shifts: &mut Vec<Shift>) {
         if distances.iter().all(|distance| distance.to_f64() < self.unambiguous) {
             let nearest = |&target: &u32| {
                 let gap = self.gap(query, target as usize);

@@ -3,6 +3,7 @@
 use super::{Relation, Sets};
 use crate::{
     Error, Float, PairBlock, Points, Result,
+    buffer::Buffer,
     search::Radial,
     vector::{minus, padded},
 };
@@ -11,6 +12,10 @@ impl<F: Float, B: Sets<F>> Relation<'_, F, B> {
     /// For each of the [`pairs`](Self::pairs), how many times each lattice vector is added to its
     /// target to give the image that was measured. In open space all are 0.
     pub fn shifts(&self) -> Result<Vec<[i32; 3]>> {
+        self.shift_buffer().map(Buffer::into_vec)
+    }
+
+    pub(crate) fn shift_buffer(&self) -> Result<Buffer<[i32; 3]>> {
         self.solve(|solver, request| solver.shifts(request))
     }
 
@@ -23,7 +28,9 @@ impl<F: Float, B: Sets<F>> Relation<'_, F, B> {
             deltas.extend((0..dim).map(|axis| gap(sets, query, target, axis)));
         }
         if let Some(lattice) = self.sets.measure(false)?.lattice() {
-            for (delta, shift) in deltas.chunks_exact_mut(dim).zip(self.shifts()?) {
+            for (delta, shift) in
+                deltas.chunks_exact_mut(dim).zip(self.shift_buffer()?.iter().copied())
+            {
                 delta.copy_from_slice(&minus(padded(delta), lattice.offset(shift))[..dim]);
             }
         }

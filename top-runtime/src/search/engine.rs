@@ -10,11 +10,12 @@ use super::{
 use crate::{
     Definition, Error, Float, Keep, Options, Pairs, Plan, Points, Policy, Problem, Report, Result,
     Totals, Work,
+    buffer::Buffer,
     cluster::Shard,
     kernel::Pick,
     memory,
     pairs::Layout,
-    periodic::{Images, Shift, UNSHIFTED},
+    periodic::{Images, Shift},
     plan::{Shape, expected_pairs},
     progress::Task,
     simd::{self, Real},
@@ -55,7 +56,7 @@ pub trait Solver<F: Float>: Send {
     ) -> Result<Vec<f64>>;
     /// None if the plan has no way to them that is faster than [`sums`](Self::sums).
     fn radial(&mut self, request: &Request<F>, radial: &Radial) -> Result<Option<Vec<f64>>>;
-    fn shifts(&mut self, request: &Request<F>) -> Result<Vec<Shift>>;
+    fn shifts(&mut self, request: &Request<F>) -> Result<Buffer<Shift>>;
     fn components(&mut self, request: &Request<F>) -> Result<Vec<u32>>;
     fn totals(
         &mut self,
@@ -299,18 +300,13 @@ impl<F: Real> Solver<F> for Engine<F> {
         Ok(Some(sums))
     }
 
-    fn shifts(&mut self, request: &Request<F>) -> Result<Vec<Shift>> {
+    fn shifts(&mut self, request: &Request<F>) -> Result<Buffer<Shift>> {
         let pairs = self.pairs(request)?;
         let job = request.measure.job(&request.question.shape::<F>());
         let Some(images) = job.and_then(|job| Images::of(&job)) else {
-            return Ok(vec![UNSHIFTED; pairs.len()]);
+            return Ok(Buffer::zeroed(pairs.len()));
         };
-        let mut shifts = Vec::with_capacity(pairs.len());
-        for query in 0..pairs.queries() {
-            let (targets, distances) = pairs.of(query);
-            images.recover(query, targets, distances, &mut shifts);
-        }
-        Ok(shifts)
+        Ok(images.shifts(&pairs))
     }
 
     fn components(&mut self, request: &Request<F>) -> Result<Vec<u32>> {

@@ -1,0 +1,295 @@
+//! Counts the features that a query shares with 512 targets at once, one bit of each to a vector.
+//!
+//! The empty set is a landmark, so sizes alone bound a distance, and the shared features bound it
+//! further: exactly for sets of bits, and by their counts of characters for strings. Targets lie in
+//! order of size, and a query goes outward from its own.
+
+mod counts;
+
+use fearless_simd::{prelude::*, u32x16};
+use rayon::prelude::*;
+
+use crate::{
+    Shape, Work,
+    buffer::{Buffer, footprint},
+    metric::Pairwise,
+    search::{Ask, Batch, Best, Sink},
+    simd::{dispatch, ones},
+};
+use counts::{Counts, GROUP, WORDS};
+
+const BLOCK: usize = 32 * WORDS;
+/// The most queries that go through the blocks together.
+const PARTY: usize = 32;
+
+/// Rows as sets of features. They are numbered as for [`Pairwise`].
+pub trait Features: Sync {
+    /// The number of different features.
+    fn columns(&self) -> usize;
+    /// A row's number of features, listed or not.
+    fn size(&self, row: u32) -> usize;
+    /// Appends those of a row's features that have a column.
+    fn list(&self, row: u32, features: &mut Vec<u32>);
+    /// The least distance between rows of these sizes that share so many features.
+    fn bound(&self, sizes: [usize; 2], shared: usize) -> f64;
+    /// Whether a bound is so far from the distance that targets should come in order of it.
+    fn is_loose(&self) -> bool;
+}
+
+pub struct Slices {
+    /// The targets in order of size, then of row.
+    rows: Vec<u32>,
+    blocks: Vec<Block>,
+    /// For each block and feature, a bit for each target. A last feature that none has is padding.
+    bits: Buffer<[u32; WORDS]>,
+}
+
+struct Block {
+    sizes: [usize; 2],
+    least_row: u32,
+}
+
+impl Slices {
+    pub fn bytes(targets: usize, columns: usize) -> usize {
+        footprint(targets.next_multiple_of(BLOCK) * (columns + 1) / 8) + 12 * targets
+    }
+
+    pub fn new(features: &dyn Features, targets: usize) -> Self {
+        let sizes: Vec<_> =
+            (0..targets as u32).into_par_iter().map(|row| features.size(row) as u32).collect();
+        let (rows, columns) = (by_size(&sizes), features.columns() + 1);
+        let mut bits = Buffer::<[u32; WORDS]>::zeroed(targets.div_ceil(BLOCK) * columns);
+        let fill = |(rows, bits): (&[u32], &mut [[u32; WORDS]])| {
+            let mut listed = Vec::new();
+            for (at, &row) in rows.iter().enumerate() {
+                listed.clear();
+                features.list(row, &mut listed);
+                listed
+                    .iter()
+                    .for_each(|&feature| bits[feature as usize][at / 32] |= 1 << (at % 32));
+            }
+            let sizes = [0, rows.len() - 1].map(|at| sizes[rows[at] as usize] as usize);
+            Block { sizes, least_row: rows.iter().copied().min().unwrap_or(0) }
+        };
+        let blocks = rows.par_chunks(BLOCK).zip(bits.par_chunks_mut(columns)).map(fill).collect();
+        Self { rows, blocks, bits }
+    }
+
+    /// For near relations only.
+    pub fn search(
+        &self,
+        features: &dyn Features,
+        metric: &Pairwise,
+        ask: &Ask,
+        sink: &Sink<f64>,
+    ) -> Work {
+        let size_of = |query| features.size(metric.query(query)) as u32;
+        let sizes: Vec<_> = (0..ask.shape.queries as u32).into_par_iter().map(size_of).collect();
+        let party = (sizes.len() / (8 * rayon::current_num_threads())).clamp(1, PARTY);
+        let search = |queries: &[u32]| {
+            let mut walks: Vec<_> = queries
+                .iter()
+                .map(|&query| Walk::new(self, features, metric, ask, query))
+                .collect();
+            while walks.iter().any(Walk::goes_on) {
+                dispatch!(simd => self.pass(simd, &mut walks));
+                walks.iter_mut().for_each(Walk::allow_more);
+            }
+            let mut batch = Batch::default();
+            walks.iter_mut().for_each(|walk| batch.push(walk.query, walk.best.sorted(), sink));
+            batch.flush(sink);
+            walks.iter().map(|walk| walk.work).sum::<Work>()
+        };
+        by_size(&sizes).par_chunks(party).with_max_len(4).map(search).sum()
+    }
+
+    /// Leads queries of like size through the blocks together, so that each is loaded once for all.
+    #[inline(always)]
+    fn pass<S: Simd>(&self, simd: S, walks: &mut [Walk]) {
+        let (blocks, size) = (&self.blocks, walks[walks.len() / 2].size);
+        let home = blocks.partition_point(|block| block.sizes[1] < size);
+        let (mut below, mut above, mut counts) = (home, home, Counts::new(simd));
+        loop {
+            let gap = |block: Option<&Block>| {
+                block.map(|block| block.sizes[0].max(size) - block.sizes[1].min(size))
+            };
+            let up = match (gap(blocks[..below].last()), gap(blocks.get(above))) {
+                (None, None) => return,
+                (down, up) => up.unwrap_or(usize::MAX) <= down.unwrap_or(usize::MAX),
+            };
+            let (at, mut is_wanted) = (if up { above } else { below - 1 }, false);
+            for walk in walks.iter_mut().filter(|walk| walk.goes_on()) {
+                let is_ahead = if up {
+                    blocks[at].sizes[0] < walk.size
+                } else {
+                    blocks[at].sizes[1] > walk.size
+                };
+                is_wanted |= walk.visit(at, up, &mut counts) || is_ahead;
+            }
+            (below, above) = match (is_wanted, up) {
+                (true, _) => (below.min(at), above.max(at + 1)),
+                (false, true) => (below, blocks.len()),
+                (false, false) => (0, above),
+            };
+        }
+    }
+}
+
+/// Rows in order of size, then of row.
+fn by_size(sizes: &[u32]) -> Vec<u32> {
+    let mut starts = vec![0u32; sizes.iter().max().map_or(0, |&most| most as usize + 1)];
+    sizes.iter().for_each(|&size| starts[size as usize] += 1);
+    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    let mut rows = vec![0; sizes.len()];
+    for (row, &size) in sizes.iter().enumerate() {
+        rows[starts[size as usize] as usize] = row as u32;
+        starts[size as usize] += 1;
+    }
+    rows
+}
+
+struct Walk<'a> {
+    slices: &'a Slices,
+    features: &'a dyn Features,
+    metric: &'a Pairwise<'a>,
+    shape: &'a Shape,
+    query: u32,
+    listed: Vec<u32>,
+    size: usize,
+    /// Features without a column, which any target may share.
+    unlisted: usize,
+    best: Best<f64>,
+    work: Work,
+    found: Vec<u32>,
+    /// A pass offers the targets whose bound is above `done` and at most `allowed`.
+    done: f64,
+    allowed: f64,
+    /// For the blocks below and above.
+    known: [Option<Levels>; 2],
+}
+
+/// What blocks of these sizes need under this limit.
+#[derive(Clone, Copy)]
+struct Levels {
+    of: ([usize; 2], f64),
+    /// The shared features from which a target is wanted, and from which an earlier pass took it.
+    needed: usize,
+    taken: usize,
+    /// The bound from the sizes alone.
+    least: f64,
+}
+
+impl<'a> Walk<'a> {
+    fn new(
+        slices: &'a Slices,
+        features: &'a dyn Features,
+        metric: &'a Pairwise,
+        ask: &'a Ask,
+        query: u32,
+    ) -> Self {
+        let (row, mut listed, shape) = (metric.query(query), Vec::new(), &ask.shape);
+        features.list(row, &mut listed);
+        let size = features.size(row);
+        let unlisted = size - listed.len();
+        listed.resize(listed.len().next_multiple_of(GROUP), features.columns() as u32);
+        // A loose bound leaves many targets until a near one is found, so it is raised by steps.
+        let allowed = if features.is_loose() && shape.k().is_some() { 1.0 } else { f64::INFINITY };
+        let (best, work, found, done, known) =
+            (Best::new(ask.goal()), Work::default(), Vec::new(), -1.0, [None; 2]);
+        Self {
+            slices,
+            features,
+            metric,
+            shape,
+            query,
+            listed,
+            size,
+            unlisted,
+            best,
+            work,
+            found,
+            done,
+            allowed,
+            known,
+        }
+    }
+
+    #[inline(always)]
+    fn goes_on(&self) -> bool {
+        self.done < self.best.threshold()
+    }
+
+    fn allow_more(&mut self) {
+        let is_last = self.allowed > self.size as f64;
+        (self.done, self.known) = (self.allowed, [None; 2]);
+        self.allowed = if is_last { f64::INFINITY } else { (self.allowed * 1.3).ceil() };
+    }
+
+    /// The bound on a block's targets that share at most so many features.
+    fn bound(&self, [least, most]: [usize; 2], shared: usize) -> f64 {
+        let shared = shared.min(most).min(self.size);
+        self.features.bound([self.size, least.max(shared)], shared)
+    }
+
+    /// The fewest listed features that a target of a block must share for a bound within `limit`.
+    fn needed(&self, sizes: [usize; 2], limit: f64) -> usize {
+        let (mut low, mut high) = (0, self.size - self.unlisted + 1);
+        while low < high {
+            let middle = (low + high) / 2;
+            match self.bound(sizes, middle + self.unlisted) <= limit {
+                true => high = middle,
+                false => low = middle + 1,
+            }
+        }
+        low
+    }
+
+    /// Offers a block's targets. Returns false if their sizes rule them out.
+    #[inline(always)]
+    fn visit<S: Simd>(&mut self, at: usize, up: bool, counts: &mut Counts<S>) -> bool {
+        let (block, limit) = (&self.slices.blocks[at], self.allowed.min(self.best.threshold()));
+        let known = self.known[usize::from(up)].filter(|known| known.of == (block.sizes, limit));
+        let levels @ Levels { mut needed, mut taken, least, .. } = known.unwrap_or_else(|| {
+            let [needed, taken] = [limit, self.done].map(|limit| self.needed(block.sizes, limit));
+            Levels {
+                of: (block.sizes, limit),
+                needed,
+                taken,
+                least: self.bound(block.sizes, usize::MAX),
+            }
+        });
+        self.known[usize::from(up)] = Some(levels);
+        if needed >= taken || !self.best.wants(block.least_row, least) {
+            return least <= limit;
+        }
+        let columns = self.slices.bits.len() / self.slices.blocks.len();
+        counts.add_up(&self.slices.bits[at * columns..][..columns], &self.listed);
+        self.work.landmark_distances += BLOCK as u64;
+        if limit == f64::INFINITY
+            && let Some(k) = self.shape.k()
+        {
+            // The few that share the most give a threshold for the rest.
+            let level = counts.level_with(k + 1).clamp(needed, taken);
+            self.offer(at, counts.at_least(level) & !counts.at_least(taken));
+            (needed, taken) = (self.needed(block.sizes, self.best.threshold()), level);
+        }
+        let wanted = counts.at_least(needed);
+        if wanted.simd_eq(0).any_false() {
+            self.offer(at, wanted & !counts.at_least(taken));
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn offer<S: Simd>(&mut self, block: usize, wanted: u32x16<S>) {
+        let rows = &self.slices.rows[block * BLOCK..];
+        self.found.clear();
+        for word in ones(!wanted.simd_eq(0).to_bitmask() & ((1 << WORDS) - 1)) {
+            self.found
+                .extend(ones(wanted[word].into()).filter_map(|bit| rows.get(32 * word + bit)));
+        }
+        if !self.found.is_empty() {
+            self.metric.offer(self.shape, self.query, &self.found, &mut self.best, &mut self.work);
+        }
+    }
+}
