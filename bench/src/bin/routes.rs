@@ -4,11 +4,10 @@
 
 use std::{error::Error, time::Instant};
 
-use fastrand::Rng;
-use top_bench::best_of;
+use top_bench::{best_of, random_nodes};
 use top_runtime::{
     Bytes, Definition, Options, Policy, closest,
-    graph::{Graph, Nodes, Router, path_length},
+    graph::{Graph, Router, path_length},
     io::{Selection, graph::read_graph},
 };
 
@@ -20,11 +19,6 @@ const PLANS: [(Definition, usize); 5] = [
     (Definition::Contraction, 10_000),
     (Definition::Labels, 1_000_000),
 ];
-
-fn random_nodes(graph: &Graph, len: usize, seed: u64) -> Nodes {
-    let (all, mut random) = (graph.nodes(), Rng::with_seed(seed));
-    (0..len).map(|_| all.get(random.usize(..all.len()))).collect()
-}
 
 fn measure(graph: &mut Graph, plan: Definition, trips: usize) -> top_runtime::Result<()> {
     let (origins, destinations) = (random_nodes(graph, trips, 1), random_nodes(graph, trips, 2));
