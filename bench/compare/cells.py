@@ -85,10 +85,10 @@ def on_points(name: str, source: str | Path) -> Iterator[Cell]:
     width = "f32" if points.dtype.itemsize <= 4 else "f64"
     cell = Cell(name, "knn", source, rows, dim, peers, queries=min(rows // 5, 5000), dtype=width)
     yield replace(cell, family=f"{name}-knn")
-    yield replace(cell, family=f"{name}-join", problem="knn_graph")
+    yield replace(cell, family=f"{name}-join", problem="knn_graph", queries=None)
     finder = "kiddo" if peers == TREES else "FAISS"
     yield replace(cell, family=f"{name}-radius", problem="radius", peers=(finder,), k=30)
-    yield replace(cell, family=f"{name}-kmeans", problem="kmeans", peers=LLOYD, k=32)
+    yield replace(cell, family=f"{name}-kmeans", problem="kmeans", peers=LLOYD, k=32, queries=None)
 
 
 def as_npy(path: Path, topc: Path) -> Path:
