@@ -1,6 +1,7 @@
 //! LAS and LAZ scans, through the `las` crate.
 
 use std::io::Cursor;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use las::{Header, PointData, Reader, raw};
@@ -49,7 +50,9 @@ pub fn read(mut bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     let columns = &COLUMNS[..COLUMNS.len() - if format.has_color { 0 } else { 3 }];
     let mut pieces = Vec::new();
     loop {
-        let piece = reader.read_points((PIECE_BYTES / usize::from(format.len())) as u64);
+        // The decompressor trusts its input, and may panic if that is damaged.
+        let decode = || reader.read_points((PIECE_BYTES / usize::from(format.len())) as u64);
+        let piece = catch_unwind(AssertUnwindSafe(decode)).map_err(|_| Fault::new("the compressed points are damaged"))?;
         match piece.map_err(unreadable("LAS"))? {
             piece if piece.is_empty() => break,
             piece => pieces.push(piece),
