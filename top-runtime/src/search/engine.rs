@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     Ask, Description, Measure, Radial, Run, State, components,
     gather::{self, Term},
+    growth::Growth,
     measure::{search, search_once},
 };
 use crate::{
@@ -111,6 +112,7 @@ struct Planned {
 pub struct Engine<F: Real> {
     planned: Option<Planned>,
     answer: Option<(Question, Arc<Pairs<F>>)>,
+    growth: Growth<F>,
 }
 
 impl<F: Real> Engine<F> {
@@ -196,10 +198,11 @@ impl<F: Real> Engine<F> {
 
 impl Planned {
     fn report<F: Float>(&mut self, request: &Request<F>, work: Work) {
-        let partners = if self.shape.paired { 1 } else { self.shape.targets as u64 };
+        let [queries, targets] = request.question.of.sizes.map(|rows| rows as u64);
+        let partners = if self.shape.paired { 1 } else { targets };
         let is_new = self.reported.as_ref() != Some(&request.question);
         self.reported = Some(request.question.clone());
-        let pairs = is_new.then_some(self.shape.queries as u64 * partners);
+        let pairs = is_new.then_some(queries * partners);
         Report::record(|report| report.add_search(request.name, &self.plan, pairs, work));
     }
 }
@@ -240,10 +243,21 @@ impl<F: Real> Solver<F> for Engine<F> {
     }
 
     fn pairs(&mut self, request: &Request<F>) -> Result<Arc<Pairs<F>>> {
+        let last = self.answer.take_if(|(question, _)| *question != request.question);
         if let Some(pairs) = self.known(request) {
             return Ok(pairs);
         }
-        let pairs = self.search(request, |run, spare| gather_pairs(request, run, spare))?;
+        let grown = self
+            .growth
+            .extend(request, last.as_ref().map(|(question, pairs)| (question, &**pairs)))?;
+        drop(last);
+        let pairs = match (grown, &mut self.planned) {
+            (Some((pairs, work)), Some(planned)) => {
+                planned.report(request, work);
+                pairs
+            }
+            _ => self.search(request, |run, spare| gather_pairs(request, run, spare))?,
+        };
         let pairs = Arc::new(pairs.in_shard(request.shard.cloned()));
         let tolerance = request.question.of.tolerance;
         self.verify(

@@ -7,6 +7,7 @@ pub mod deepen;
 mod engine;
 mod filtered;
 mod gather;
+mod growth;
 mod job;
 mod measure;
 mod range;

@@ -126,3 +126,29 @@ fn seeding_and_iterating_prune_most_distances() {
         );
     }
 }
+
+#[test]
+fn targets_that_gain_rows_are_searched_for_those_alone() {
+    let random = &mut fastrand::Rng::with_seed(8);
+    let data = Kind::Lattice.sample::<f32>(900, 4, random);
+    let (kernel, mut rows) = (top_runtime::Kernel::new("nearest"), Vec::new());
+    let search = |rows: &[f32]| {
+        let sample = top_runtime::Points::new(rows, 4).unwrap();
+        let near = top_runtime::closest(&data, &sample, &top_runtime::Euclidean, 1).unwrap();
+        let near = crate::support::routed(&kernel, top_runtime::Category::TargetMoves, near);
+        let (pairs, report) = under(top_runtime::Policy::Auto, || near.pairs());
+        let keep = crate::support::closest(1);
+        assert_eq!(
+            *pairs.unwrap(),
+            crate::support::dense(&data, &sample, &top_runtime::Euclidean, keep)
+        );
+        report.relations[0].work.distances
+    };
+    for round in 0..40 {
+        (0..1 + round % 2).for_each(|_| rows.extend(data.row(random.usize(..900))));
+        if round == 20 {
+            rows[0] += 0.5;
+        }
+        assert!(search(&rows) < 3 * 900 || [1, 20].contains(&round), "round {round}");
+    }
+}

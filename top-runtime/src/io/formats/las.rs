@@ -52,7 +52,8 @@ pub fn read(mut bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     loop {
         // The decompressor trusts its input, and may panic if that is damaged.
         let decode = || reader.read_points((PIECE_BYTES / usize::from(format.len())) as u64);
-        let piece = catch_unwind(AssertUnwindSafe(decode)).map_err(|_| Fault::new("the compressed points are damaged"))?;
+        let piece = catch_unwind(AssertUnwindSafe(decode))
+            .map_err(|_| Fault::new("the compressed points are damaged"))?;
         match piece.map_err(unreadable("LAS"))? {
             piece if piece.is_empty() => break,
             piece => pieces.push(piece),
