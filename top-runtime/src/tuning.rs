@@ -31,6 +31,9 @@ pub const PIVOT_TRIALS: usize = 8;
 /// From this many pairs a point, components are found between boxes rather than from the pairs.
 pub const LINKAGE_FROM_PAIRS: usize = 100;
 
+/// Up to this many new targets are measured from every query, instead of a search among all.
+pub const GROWN_ROWS: usize = 16;
+
 /// How far ahead of their use scattered rows are fetched.
 pub const PREFETCHED_BYTES: usize = 1024;
 

@@ -2,6 +2,7 @@
 
 mod bits;
 mod builtin;
+mod called;
 mod counterexample;
 mod custom;
 mod edits;

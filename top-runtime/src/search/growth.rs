@@ -1,8 +1,21 @@
-//! Targets that only gain rows, as in farthest-point sampling. A query's closest is then its last
-//! one or a new one, so only the new rows are searched.
+//! Targets that only gain a few rows, as in farthest-point sampling. A query's closest is then its last
+//! one or a new one, so only the new rows are measured.
 
-use super::{Question, Request, gather, search_once};
-use crate::{Pairs, Policy, Result, Work, pairs::Layout, simd::Real};
+use fearless_simd::Simd;
+use rayon::prelude::*;
+
+use super::{Question, Request, may_underflow};
+use crate::{
+    Pairs, Policy, Result, Work,
+    buffer::Buffer,
+    euclidean::{distance, unrolled},
+    pairs::Layout,
+    simd::{Real, dispatch},
+    tuning::GROWN_ROWS,
+};
+
+/// The queries of one task.
+const RUN: usize = 4096;
 
 /// The targets' coordinates at the last search. They are kept only while the set grows.
 #[derive(Default)]
@@ -30,7 +43,9 @@ impl<F: Real> Growth<F> {
         let is_alike = (&then.of.name, then.of.stamps[0], then.of.periodic, then.rules, then.keep)
             == (&now.of.name, now.of.stamps[0], false, now.rules, now.keep);
         if !is_alike
-            || known >= shape.targets
+            || !(known + 1..=known + GROWN_ROWS).contains(&shape.targets)
+            || may_underflow(job.queries)
+            || may_underflow(job.targets)
             || size_of_val(job.targets.as_slice()) > shape.budget / 16
         {
             return Ok(None);
@@ -40,28 +55,35 @@ impl<F: Real> Growth<F> {
             return Ok(None);
         }
         request.measure.check()?;
-        let [all, new] = [0..shape.queries, known..shape.targets]
-            .map(|rows| Vec::from_iter(rows.map(|row| row as u32)));
-        let (measure, mut work) = (request.measure.select(&all, &new)?, Work::default());
-        let (targets, distances) = (last.target(), last.distance());
-        let pairs =
-            gather::laid_out(Layout::Even { queries: shape.queries, each: 1 }, &mut |_, sink| {
-                work = search_once(&*measure, &shape, shape.keep, false, &|batch| {
-                    let mut merged = batch.clone();
-                    let pairs = merged.targets.iter_mut().zip(&mut merged.distances);
-                    for ((target, distance), &[query, _]) in pairs.zip(&batch.queries) {
-                        // A tie goes to the lower row, which is the old one.
-                        let old = (targets[query as usize], distances[query as usize]);
-                        (*target, *distance) = if *distance < old.1 {
-                            (*target + known as u32, *distance)
-                        } else {
-                            old
-                        };
-                    }
-                    sink(&merged);
-                })?;
-                Ok(())
-            })?;
-        Ok(Some((pairs, work)))
+        let (dim, new) = (shape.dim, &self.0[before.len()..]);
+        let (mut targets, mut distances) = (last.target().to_vec(), last.distance().to_vec());
+        let runs = targets.par_chunks_mut(RUN).zip(distances.par_chunks_mut(RUN));
+        runs.zip(job.queries.as_slice().par_chunks(RUN * dim)).for_each(|(best, queries)| {
+            dispatch!(simd => unrolled!(dim, improve(simd, queries, new, known as u32, best)));
+        });
+        let layout = Layout::Even { queries: shape.queries, each: 1 };
+        let work =
+            Work { distances: (shape.queries * (shape.targets - known)) as u64, ..Work::default() };
+        Ok(Some((Pairs::new(layout, Buffer::Heap(targets), Buffer::Heap(distances)), work)))
+    }
+}
+
+/// A tie goes to the lower row, which is the old one.
+#[inline(always)]
+fn improve<S: Simd, F: Real>(
+    simd: S,
+    queries: &[F],
+    new: &[F],
+    first: u32,
+    (targets, distances): (&mut [u32], &mut [F]),
+    dim: usize,
+) {
+    for (row, point) in (first..).zip(new.chunks_exact(dim)) {
+        for ((target, best), query) in
+            targets.iter_mut().zip(&mut *distances).zip(queries.chunks_exact(dim))
+        {
+            let length = distance(simd, query, point);
+            (*target, *best) = (if length < *best { row } else { *target }, best.lesser(length));
+        }
     }
 }

@@ -10,6 +10,7 @@ mod gather;
 mod growth;
 mod job;
 mod measure;
+mod question;
 mod range;
 mod single;
 mod spool;
@@ -17,12 +18,13 @@ mod spool;
 pub use batch::{Batch, Sink};
 pub use best::Best;
 pub use components::Forest;
-pub use engine::{Engine, Question, Request, Solver};
+pub use engine::{Engine, Solver};
 pub use filtered::filtered;
 use gather::Run;
 pub use gather::{counts, ragged, require_room};
 pub use job::{Goal, Job, Radial, Searcher};
 pub use measure::{Ask, Description, Measure, State, narrowing, search, search_once};
+pub use question::{Question, Request};
 pub use range::{
     Underflow, check_coordinates, check_point, check_underflow, largest_coordinate, may_underflow,
 };
