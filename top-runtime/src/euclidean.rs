@@ -81,7 +81,7 @@ pub fn square<S: Simd, F: Real>(simd: S, a: &[F], b: &[F]) -> F {
     if a.len() > NARROW {
         return simd.vectorize(
             #[inline(always)]
-            || wide_square(simd, a, b),
+            || wide_squares(simd, a, [b])[0],
         );
     }
     let mut sum = F::ZERO;
@@ -91,21 +91,40 @@ pub fn square<S: Simd, F: Real>(simd: S, a: &[F], b: &[F]) -> F {
     sum
 }
 
+/// [`square`] from one point to several, above [`NARROW`] dimensions.
 #[inline(always)]
-fn wide_square<S: Simd, F: Real>(simd: S, a: &[F], b: &[F]) -> F {
-    let (len, dim) = (F::Fixed::<S>::LEN, a.len());
+pub fn wide_squares<S: Simd, F: Real, const N: usize>(
+    simd: S,
+    point: &[F],
+    mut others: [&[F]; N],
+) -> [F; N] {
+    let (len, dim) = (F::Fixed::<S>::LEN, point.len());
     let zero = F::Fixed::splat(simd, F::ZERO);
-    let mut sums = zero;
-    for (a, b) in a.chunks_exact(len).zip(b.chunks_exact(len)) {
-        let step = F::Fixed::from_slice(simd, a) - F::Fixed::from_slice(simd, b);
-        sums = step.mul_add_precise(step, sums);
+    let mut sums = [zero; N];
+    others.iter_mut().for_each(|other| *other = &other[..dim]);
+    let mut at = 0;
+    while let Some(values) = point.get(at..at + len) {
+        let values = F::Fixed::from_slice(simd, values);
+        for (sum, other) in sums.iter_mut().zip(others) {
+            let step = values - F::Fixed::from_slice(simd, &other[at..at + len]);
+            *sum = step.mul_add_precise(step, *sum);
+        }
+        at += len;
     }
-    // The last vector overlaps the one before; only its new lanes count.
-    let step = F::Fixed::from_slice(simd, &a[dim - len..])
-        - F::Fixed::from_slice(simd, &b[dim - len..dim]);
-    let new = <F::Fixed<S> as SimdBase<S>>::Mask::from_bitmask(simd, !0 << (len - dim % len));
-    let step = new.select(step, zero);
-    step.mul_add_precise(step, sums).reduce_sum()
+    if at < dim {
+        // The last vector overlaps the one before; only its new lanes count.
+        let new = <F::Fixed<S> as SimdBase<S>>::Mask::from_bitmask(simd, !0 << (len - dim % len));
+        let values = F::Fixed::from_slice(simd, &point[dim - len..]);
+        for (sum, other) in sums.iter_mut().zip(others) {
+            let step = new.select(values - F::Fixed::from_slice(simd, &other[dim - len..]), zero);
+            *sum = step.mul_add_precise(step, *sum);
+        }
+    }
+    let mut squares = [F::ZERO; N];
+    for (square, sum) in squares.iter_mut().zip(sums) {
+        *square = sum.reduce_sum();
+    }
+    squares
 }
 
 /// Calls `$function(.., dim)` with `dim` a constant where it is 2 or 3, so that its loops unroll.

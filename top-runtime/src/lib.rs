@@ -45,6 +45,7 @@ mod space;
 pub mod stream;
 mod strings;
 mod sums;
+mod threads;
 mod tile;
 mod tuning;
 mod twins;

@@ -167,6 +167,11 @@ impl<F: Float> Pairs<F> {
         Self::new(layout, rows, distances)
     }
 
+    /// The targets and the distances, for changing in place.
+    pub(crate) fn columns_mut(&mut self) -> (&mut [u32], &mut [F]) {
+        (&mut self.target, &mut self.distance)
+    }
+
     /// Each pair's target row.
     pub fn target(&self) -> &[u32] {
         &self.target

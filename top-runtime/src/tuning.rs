@@ -1,13 +1,28 @@
 //! Every threshold that trades one way of working against another. None of them changes an answer.
 
-/// Up to this `k`, all lanes keep their best in one insertion network.
-pub const NETWORK_MAX_K: usize = 40;
+use std::time::Duration;
+
+/// How long idle threads stay awake for the next step of a job.
+pub const LINGER: Duration = Duration::from_micros(500);
+
+/// Up to this `k`, a tile's network inserts each offer at once.
+pub const INSERTED_MAX_K: usize = 40;
+
+/// Whether a tile keeps the best `k` of all its lanes in one network.
+pub fn has_network(k: usize, queries: usize) -> bool {
+    k <= INSERTED_MAX_K || k <= 2048 && queries >= 8
+}
+
 /// Up to this `k`, one query's best are kept in order.
 pub const IN_ORDER_MAX_K: usize = 24;
 /// The most targets in a leaf that a lone query scans. No unit is larger.
 pub const FANOUT_LEAF: usize = 32;
 /// Fewer queries than this are searched one by one in the dense plan.
 pub const DENSE_TILES_FROM: usize = 3;
+/// So are up to this many in many dimensions, where the lanes can lie along a row.
+pub const DENSE_WIDE_QUERIES: usize = 24;
+/// The targets that such queries take turns at.
+pub const DENSE_CACHED_BYTES: usize = 8 << 10;
 /// Up to this many queries, the dense plan's threads share out the targets instead.
 pub const DENSE_FEW_QUERIES: usize = 48;
 /// The fewest coordinates in such a share.

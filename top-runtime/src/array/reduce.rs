@@ -73,7 +73,7 @@ pub fn reduce(
         return Reduced::of_totals(
             reduction,
             shape,
-            &totals(terms, by, count, weights)?.across(shard)?,
+            &totals(terms, by, count, weights)?.across(Some(shard))?,
         );
     }
     match (reduction, by, weights) {

@@ -3,14 +3,13 @@
 //! For t's landmark L, |d(q, L) − d(t, L)| ≤ d(q, t) ≤ d(q, L) + d(t, L). The landmarks are always
 //! the paper's, so that the bounds do not depend on the plan.
 
-use rayon::prelude::*;
-
 use crate::{
     Stamp, Work,
     euclidean::{Outward, distance},
     index::clusters::{Clusters, paper_landmarks},
     search::{Batch, Job, Searcher, Sink},
     simd::{Real, dispatch},
+    threads::in_runs,
     tile::task_size,
 };
 
@@ -35,10 +34,9 @@ impl<F: Real> Searcher<F> for Bounds<F> {
                 .greater(outward.below(radius) - outward.above(length));
             if upper { outward.above(length + radius) } else { lower.greater(F::ZERO) }
         };
-        let size = task_size(queries);
-        (0..queries).into_par_iter().step_by(size).for_each(|start| {
+        work + in_runs(queries, task_size(queries), &|run| {
             let (mut batch, mut lengths) = (Batch::default(), vec![F::ZERO; centers.len()]);
-            for query in start..queries.min(start + size) {
+            for query in run.clone() {
                 let (partners, needed) = match paired {
                     true => (query..query + 1, labels[query] as usize..labels[query] as usize + 1),
                     false => (0..targets, 0..centers.len()),
@@ -56,8 +54,8 @@ impl<F: Real> Searcher<F> for Bounds<F> {
                 );
             }
             batch.flush(sink);
-        });
-        work.landmark_distances += (queries * if paired { 1 } else { centers.len() }) as u64;
-        work
+            let each = if paired { 1 } else { centers.len() };
+            Work { landmark_distances: (run.len() * each) as u64, ..Work::default() }
+        })
     }
 }

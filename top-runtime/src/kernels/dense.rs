@@ -3,14 +3,18 @@
 use std::{ops::Range, sync::Mutex};
 
 use fearless_simd::Simd;
-use rayon::prelude::*;
 
 use crate::{
     Work,
+    euclidean::{NARROW, square, wide_squares},
     search::{Batch, Best, Job, Searcher, Sink},
-    simd::{MAX_LANES, Real, dispatch},
+    simd::{MAX_LANES, Real, dispatch, prefetch},
+    threads::in_runs,
     tile::{self, Gauge, Rows, Squares, Tile, Walk},
-    tuning::{DENSE_FEW_QUERIES, DENSE_SHARE_VALUES, DENSE_TILES_FROM},
+    tuning::{
+        DENSE_CACHED_BYTES, DENSE_FEW_QUERIES, DENSE_SHARE_VALUES, DENSE_TILES_FROM,
+        DENSE_WIDE_QUERIES,
+    },
 };
 
 /// The targets whose row numbers are spelled out at one time.
@@ -31,9 +35,7 @@ pub fn dense_search<F: Real>(gauge: impl Gauge<F>, job: &Job<F>, sink: &Sink<F>)
     if queries <= DENSE_FEW_QUERIES && share < targets && job.goal.k.is_some() {
         return share_out_targets(gauge, job, share, sink);
     }
-    let size = tile::task_size(queries);
-    let starts = (0..queries).into_par_iter().step_by(size);
-    starts.map(|start| block(gauge, job, start..queries.min(start + size), 0..targets, sink)).sum()
+    in_runs(queries, tile::task_size(queries), &|run| block(gauge, job, run, 0..targets, sink))
 }
 
 /// Too few tiles would not keep the threads busy, so each takes `share` targets for all queries.
@@ -53,10 +55,7 @@ fn share_out_targets<F: Real>(
                 .for_each(|(&row, &distance)| merged[query].offer(row, distance));
         }
     };
-    let starts = (0..targets).into_par_iter().step_by(share);
-    let work = starts
-        .map(|start| block(gauge, job, 0..queries, start..targets.min(start + share), &merge))
-        .sum();
+    let work = in_runs(targets, share, &|run| block(gauge, job, 0..queries, run, &merge));
     let mut batch = Batch::default();
     for (query, mut best) in (0..).zip(merged.into_inner().expect("merging does not panic")) {
         batch.push(query, best.sorted(), sink);
@@ -66,44 +65,80 @@ fn share_out_targets<F: Real>(
 }
 
 /// Searches among some targets for some queries, on this thread.
-fn block<F: Real>(
-    gauge: impl Gauge<F>,
+fn block<F: Real, G: Gauge<F>>(
+    gauge: G,
     job: &Job<F>,
     queries: Range<usize>,
     targets: Range<usize>,
     sink: &Sink<F>,
 ) -> Work {
     let dim = job.dim();
-    if queries.len() >= DENSE_TILES_FROM || job.goal.k.is_none() {
-        let (points, rows) = (
-            &job.queries.as_slice()[queries.start * dim..queries.end * dim],
-            queries.map(|row| row as u32),
-        );
-        let mut walk = Everything { values: job.targets.as_slice(), targets };
-        return tile::run_by(
-            gauge,
-            job,
-            Rows { points, rows: &rows.collect::<Vec<_>>(), dim },
-            MAX_LANES,
-            &mut walk,
-            sink,
-        );
-    }
-    // So few queries would leave most of a tile's lanes idle.
-    let mut batch = Batch::default();
-    for query in queries.clone() {
-        let (mut best, point) = (Best::new(job.goal), job.queries.row(query));
-        dispatch!(simd => for run in scattered_runs(targets.clone()) {
-            for (row, target) in run.clone().zip(job.targets.as_slice()[run.start * dim..].chunks_exact(dim)) {
-                if !(job.distinct && row == query) {
-                    best.offer(row as u32, gauge.reference(simd, point, target));
-                }
-            }
+    if job.goal.k.is_some() && G::SQUARED && dim > NARROW && job.queries.len() <= DENSE_WIDE_QUERIES
+    {
+        return by_rows(job, queries, targets, sink, &|point, rows, distances| {
+            dispatch!(simd => wide_distances(simd, point, rows, distances));
         });
-        batch.push(query as u32, best.sorted(), sink);
     }
-    batch.flush(sink);
+    if job.goal.k.is_some() && queries.len() < DENSE_TILES_FROM {
+        return by_rows(job, queries, targets, sink, &|point, rows, distances| {
+            dispatch!(simd => for (distance, row) in distances.iter_mut().zip(rows.chunks_exact(dim)) {
+                *distance = gauge.reference(simd, point, row);
+            });
+        });
+    }
+    let points = &job.queries.as_slice()[queries.start * dim..queries.end * dim];
+    let rows: Vec<_> = queries.map(|row| row as u32).collect();
+    let mut walk = Everything { values: job.targets.as_slice(), targets };
+    tile::run_by(gauge, job, Rows { points, rows: &rows, dim }, MAX_LANES, &mut walk, sink)
+}
+
+/// Writes the distances from a point to some rows.
+type Distances<'a, F> = dyn Fn(&[F], &[F], &mut [F]) + 'a;
+
+/// For queries too few to fill tiles. Each takes its turn at some targets while they are in cache.
+fn by_rows<F: Real>(
+    job: &Job<F>,
+    queries: Range<usize>,
+    targets: Range<usize>,
+    sink: &Sink<F>,
+    measure: &Distances<F>,
+) -> Work {
+    let (dim, values, mut distances) = (job.dim(), job.targets.as_slice(), [F::ZERO; RUN]);
+    let mut kept: Vec<_> = queries.clone().map(|_| Best::new(job.goal)).collect();
+    let size = (DENSE_CACHED_BYTES / (dim * size_of::<F>())).clamp(4, RUN) / 4 * 4;
+    let mut pieces = scattered_runs(targets.clone())
+        .flat_map(|run| run.clone().step_by(size).map(move |at| at..run.end.min(at + size)))
+        .peekable();
+    while let Some(piece) = pieces.next() {
+        let next = pieces.peek().map_or(&[][..], |next| &values[next.start * dim..next.end * dim]);
+        let mut next = next.chunks(next.len().div_ceil(queries.len()).max(1));
+        let (rows, distances) =
+            (&values[piece.start * dim..piece.end * dim], &mut distances[..piece.len()]);
+        for (query, best) in queries.clone().zip(&mut kept) {
+            prefetch(next.next().unwrap_or_default());
+            measure(job.queries.row(query), rows, distances);
+            best.offer_run(piece.start as u32, distances, job.distinct.then_some(query as u32));
+        }
+    }
+    Batch::filling(sink, |batch| {
+        for (query, best) in queries.clone().zip(&mut kept) {
+            batch.push(query as u32, best.sorted(), sink);
+        }
+    });
     Work { distances: (queries.len() * targets.len()) as u64, ..Work::default() }
+}
+
+/// Euclidean distances, with the lanes along the coordinates.
+#[inline(always)]
+fn wide_distances<S: Simd, F: Real>(simd: S, point: &[F], rows: &[F], distances: &mut [F]) {
+    let (dim, (fours, rest)) = (point.len(), distances.as_chunks_mut::<4>());
+    for (squares, rows) in fours.iter_mut().zip(rows.chunks_exact(4 * dim)) {
+        *squares = wide_squares(simd, point, [0, 1, 2, 3].map(|at| &rows[at * dim..]));
+    }
+    for (last, row) in rest.iter_mut().rev().zip(rows.rchunks_exact(dim)) {
+        *last = square(simd, point, row);
+    }
+    distances.iter_mut().for_each(|square| *square = square.sqrt());
 }
 
 /// All of `rows`, in runs that are spread evenly from the start. In row order, sorted targets would

@@ -4,13 +4,13 @@
 //! d(q, t) ≤ d(q, c) for the farthest corner c. A node is skipped when no lane needs it.
 
 use fearless_simd::prelude::*;
-use rayon::prelude::*;
 
 use crate::{
     Work,
     index::hierarchy::{EQUAL, Hierarchy, Node, Nodes},
     search::{Job, Searcher, Sink},
     simd::{Lanes, MAX_LANES, Real, load},
+    threads::in_runs,
     tile::{self, Gauge, Rows, Squares, Tile, Walk},
     tuning::{SCANNED_WHOLE, SPARSE_QUERIES},
 };
@@ -46,20 +46,10 @@ impl<F: Real> Searcher<F> for Descent<F> {
 impl<F: Real> Descent<F> {
     pub fn search_by(&mut self, gauge: impl Gauge<F>, job: &Job<F>, sink: &Sink<F>) -> Work {
         let (queries, targets) = self.prepare(job);
-        let size = tile::task_size(queries.len());
-        let starts = (0..queries.len()).into_par_iter().step_by(size).with_max_len(1);
-        let task = |start: usize| {
-            let home = job.is_self_join().then_some(start);
-            descend(
-                gauge,
-                job,
-                queries.slice(start..queries.len().min(start + size)),
-                home,
-                targets,
-                sink,
-            )
-        };
-        starts.map(task).sum()
+        in_runs(queries.len(), tile::task_size(queries.len()), &|run| {
+            let home = job.is_self_join().then_some(run.start);
+            descend(gauge, job, queries.slice(run), home, targets, sink)
+        })
     }
 }
 

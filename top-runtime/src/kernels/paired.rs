@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use rayon::prelude::*;
 
 use crate::{
     Work,
     euclidean::{distance, unrolled},
     search::{Batch, Job, Searcher, Sink},
     simd::{Real, dispatch},
+    threads::in_runs,
     tile::task_size,
 };
 
@@ -28,13 +28,13 @@ pub fn measure<F: Real>(
     target: impl Fn(usize) -> u32 + Sync,
     sink: &Sink<F>,
 ) -> Work {
-    let (queries, size) = (job.queries.len(), task_size(job.queries.len()));
-    (0..queries).into_par_iter().step_by(size).for_each_init(Batch::default, |batch, start| {
-        let run = start..queries.min(start + size);
-        dispatch!(simd => unrolled!(job.dim(), fill(simd, job, run, &target, batch)));
-        batch.flush(sink);
-    });
-    Work { distances: queries as u64, ..Work::default() }
+    in_runs(job.queries.len(), task_size(job.queries.len()), &|run| {
+        let work = Work { distances: run.len() as u64, ..Work::default() };
+        Batch::filling(sink, |batch| {
+            dispatch!(simd => unrolled!(job.dim(), fill(simd, job, run, &target, batch)));
+        });
+        work
+    })
 }
 
 #[inline(always)]

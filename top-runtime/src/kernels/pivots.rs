@@ -139,8 +139,7 @@ impl Pivots {
         work: &mut Work,
     ) {
         let (lengths, mut point) = (self.lengths(metric, query, work), Vec::new());
-        let all = if shape.paired { query..query + 1 } else { 0..shape.targets as u32 };
-        for target in all.filter(|&target| !(shape.distinct && target == query)) {
+        for target in shape.partners(query).filter(|&target| shape.allows(query, target)) {
             point.clear();
             point.extend(self.columns.iter().map(|column| column[target as usize]));
             let far = shape.keep == Keep::UpperBound;
@@ -160,12 +159,12 @@ impl Pivots {
         let (nodes, dim) = (self.table.as_ref().expect("it was built").nodes(), lengths.len());
         let bound = |low: &[f64], high: &[f64]| bound(&lengths, low, high, goal.far, metric.slack);
         for (&pivot, &length) in self.rows.iter().zip(&lengths) {
-            if !(shape.distinct && pivot == query) {
+            if shape.allows(query, pivot) {
                 best.offer(pivot, length);
             }
         }
         let mut measure = |row: u32, best: &mut Best<f64>| {
-            if !(self.rows.contains(&row) || shape.distinct && row == query) {
+            if shape.allows(query, row) && !self.rows.contains(&row) {
                 metric.offer(shape, query, &[row], best, work);
             }
         };

@@ -5,12 +5,12 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use rayon::prelude::*;
 
 use crate::{
     Points, Stamp, Work,
     search::{Batch, Job, Searcher, Sink},
     simd::{Real, dispatch, dot::Dot},
+    threads::in_runs,
     tuning::{TWIN_BLOCK_BYTES, twin_task_size},
     twins::{Frame, MAX_PANEL, Panels, QUERIES, Shortlist, TwinRows, panel_width},
 };
@@ -173,7 +173,6 @@ impl<F: Real> Searcher<F> for TwinScan<F> {
         });
         let queries = job.queries.len();
         let size = twin_task_size(queries, job.dim(), job.goal.k.unwrap_or(0));
-        let starts = (0..queries).into_par_iter().step_by(size).with_max_len(1);
-        starts.map(|start| index.search(job, start..queries.min(start + size), sink)).sum()
+        in_runs(queries, size, &|run| index.search(job, run, sink))
     }
 }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Category, Definition, Error, Plan, Points, Result, Shape, Stamp, Work,
-    kernels::slices::{Features, Slices},
+    kernels::slices::{Features, Slice, Slices},
     search::{Ask, Description, Measure, Sink, State, narrowing},
     simd::{Real, dispatch, ones},
 };
@@ -142,6 +142,34 @@ impl Features for Packed {
 
     fn is_loose(&self) -> bool {
         false
+    }
+
+    fn slice(&self, rows: &[u32], slices: &mut [Slice]) {
+        for (at, &row) in rows.iter().enumerate() {
+            for (&word, slices) in self.row(row).iter().zip(slices.as_chunks_mut::<64>().0) {
+                (slices[at % 32][at / 32], slices[32 + at % 32][at / 32]) =
+                    (word as u32, (word >> 32) as u32);
+            }
+        }
+        dispatch!(_simd => for square in slices.as_chunks_mut::<32>().0 {
+            transpose(square);
+        });
+    }
+}
+
+/// Mirrors the 32 by 32 bits in each lane, by trading ever smaller quarters.
+#[inline(always)]
+fn transpose(square: &mut [Slice; 32]) {
+    for side in [16, 8, 4, 2, 1] {
+        let low_halves = u32::MAX / ((1 << side) + 1);
+        for rows in square.chunks_exact_mut(2 * side) {
+            let (upper, lower) = rows.split_at_mut(side);
+            for (upper, lower) in upper.as_flattened_mut().iter_mut().zip(lower.as_flattened_mut())
+            {
+                let traded = (*upper >> side ^ *lower) & low_halves;
+                (*upper, *lower) = (*upper ^ traded << side, *lower ^ traded);
+            }
+        }
     }
 }
 

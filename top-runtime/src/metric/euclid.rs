@@ -2,7 +2,7 @@
 
 use super::sets::PointSets;
 use crate::{
-    Category, Cell, Plan, Result, Shape, Work,
+    Category, Cell, Plan, Points, Result, Shape, Work,
     euclidean::{distance, slack},
     kernels::{self, Setting},
     periodic::Lattice,
@@ -81,6 +81,10 @@ impl<F: Real> Measure<F> for Euclid<'_, F> {
 
     fn job(&self, shape: &Shape) -> Option<Job<'_, F>> {
         Some(self.job_of(shape, false))
+    }
+
+    fn euclidean_sets(&self) -> Option<[&Points<'_, F>; 2]> {
+        Some(self.sets.both())
     }
 
     fn lattice(&self) -> Option<&Lattice> {

@@ -121,7 +121,7 @@ impl<F: Real, G: Real> Mapped<'_, F, G> {
                 continue;
             }
             best.clear();
-            let others = pairs.filter(|&(row, _)| !(shape.distinct && row as usize == query));
+            let others = pairs.filter(|&(row, _)| shape.allows(query as u32, row));
             others.for_each(|(row, distance)| best.offer(row, distance));
             best.select();
             match is_settled(best.threshold()) {

@@ -1,6 +1,5 @@
 //! The plans that need nothing of a distance but its value for two rows.
 
-use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use crate::{
@@ -11,6 +10,7 @@ use crate::{
         slices::Slices,
     },
     search::{Ask, Batch, Best, Description, Sink, State, narrowing},
+    threads::{in_runs, uneven_run},
     tile::task_bytes,
     tuning::SLICES_FROM,
 };
@@ -153,7 +153,7 @@ impl<'a> Pairwise<'a> {
         }
         let shape = &ask.shape;
         each_query(ask, sink, &|query, best, work| {
-            let all = if shape.paired { query..query + 1 } else { 0..shape.targets as u32 };
+            let all = shape.partners(query);
             let mut rows = [0; RUN];
             for start in all.clone().step_by(RUN) {
                 let run = start..all.end.min(start + RUN as u32);
@@ -181,7 +181,7 @@ impl<'a> Pairwise<'a> {
         let mut distances = SmallVec::<[f64; 32]>::from_elem(0.0, targets.len());
         (self.distances)(self.query(query), targets, &mut distances);
         for (&target, &distance) in targets.iter().zip(&*distances) {
-            if !(shape.distinct && target == query) {
+            if shape.allows(query, target) {
                 best.offer(target, distance);
             }
         }
@@ -194,17 +194,15 @@ pub type OneQuery<'a> = dyn Fn(u32, &mut Best<f64>, &mut Work) + Sync + 'a;
 /// Searches for the queries one by one, on all threads.
 pub fn each_query(ask: &Ask, sink: &Sink<f64>, search: &OneQuery) -> Work {
     let queries = ask.shape.queries;
-    let size = (queries / (16 * rayon::current_num_threads())).clamp(1, 1024);
-    let task = |start: usize| {
-        let (mut batch, mut best, mut work) =
-            (Batch::default(), Best::new(ask.goal()), Work::default());
-        for query in start as u32..queries.min(start + size) as u32 {
-            best.clear();
-            search(query, &mut best, &mut work);
-            batch.push(query, best.sorted(), sink);
-        }
-        batch.flush(sink);
+    in_runs(queries, uneven_run(queries, 1024), &|run| {
+        let (mut best, mut work) = (Best::new(ask.goal()), Work::default());
+        Batch::filling(sink, |batch| {
+            for query in run.start as u32..run.end as u32 {
+                best.clear();
+                search(query, &mut best, &mut work);
+                batch.push(query, best.sorted(), sink);
+            }
+        });
         work
-    };
-    (0..queries).into_par_iter().step_by(size).with_max_len(1).map(task).sum()
+    })
 }

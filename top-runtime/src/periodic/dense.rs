@@ -1,12 +1,11 @@
 //! The dense plan in a periodic space: every image of every target, for every query.
 
-use rayon::prelude::*;
-
 use super::{Images, Round, in_rounds};
 use crate::{
     Work,
     search::{Batch, Job, Searcher, Sink},
     simd::Real,
+    threads::{in_runs, uneven_run},
 };
 
 pub struct EveryImage {
@@ -29,17 +28,18 @@ pub fn scan_every_image<F: Real>(
 ) -> Work {
     let count = round.queries.map_or(job.queries.len(), <[u32]>::len);
     let within = images.within(round.radius);
-    let scan = |(mut batch, mut pairs): (Batch<F>, Vec<_>), at: usize| {
-        let query = round.queries.map_or(at, |queries| queries[at] as usize);
-        for target in if paired { query..query + 1 } else { 0..job.targets.len() } {
-            within.for_each(query, target, |_, distance| pairs.push((target as u32, distance)));
-            round.thin(&mut pairs);
-        }
-        round.settle(query as u32, &mut pairs, &mut batch);
-        (batch, pairs)
-    };
-    let batches = (0..count).into_par_iter().fold(Default::default, scan);
-    batches.for_each(|(mut batch, _)| batch.flush(round.sink));
     let partners = if paired { 1 } else { job.targets.len() };
-    Work { distances: count as u64 * partners as u64, ..Work::default() }
+    in_runs(count, uneven_run(count, 1024), &|run| {
+        let (mut batch, mut pairs) = (Batch::default(), Vec::new());
+        for at in run.clone() {
+            let query = round.queries.map_or(at, |queries| queries[at] as usize);
+            for target in if paired { query..query + 1 } else { 0..partners } {
+                within.for_each(query, target, |_, distance| pairs.push((target as u32, distance)));
+                round.thin(&mut pairs);
+            }
+            round.settle(query as u32, &mut pairs, &mut batch);
+        }
+        batch.flush(round.sink);
+        Work { distances: run.len() as u64 * partners as u64, ..Work::default() }
+    })
 }

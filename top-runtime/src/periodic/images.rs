@@ -5,16 +5,13 @@
 
 use rayon::prelude::*;
 
-use super::{
-    Lattice, Shift, UNSHIFTED,
-    lattice::{floor, for_each_shift},
-};
+use super::{Lattice, Shift, UNSHIFTED, lattice::for_each_shift};
 use crate::{
     Pairs,
     buffer::Buffer,
     search::Job,
-    simd::Real,
-    vector::{Vector, dot, length, minus, padded, plus},
+    simd::{Real, dispatch},
+    vector::{Vector, length, minus, padded, plus},
 };
 
 /// Exceeds the relative error of a reported distance, in either float type.
@@ -40,6 +37,10 @@ impl<'a, F: Real> Images<'a, F> {
         Some(Self { job: *job, lattice, horizon, rounding, unambiguous })
     }
 
+    pub fn lattice(&self) -> &Lattice {
+        self.lattice
+    }
+
     pub fn horizon(&self) -> f64 {
         self.horizon
     }
@@ -61,28 +62,16 @@ impl<'a, F: Real> Images<'a, F> {
         F::from_f64(length(self.delta(query, target, shift)))
     }
 
-    /// Each target's [`distance`](Self::distance) under its shift, before it is rounded.
+    /// From a target's row to the query minus that target, with the lookups done beforehand.
     #[inline(always)]
-    pub fn measure(
-        &self,
-        query: usize,
-        targets: impl Iterator<Item = (u32, Shift)>,
-        lengths: &mut [f64],
-    ) {
-        let (point, lattice) = (padded(self.job.queries.row(query)), *self.lattice);
-        let (values, dim) = (self.job.targets.as_slice(), self.job.dim());
-        for (square, (row, shift)) in lengths.iter_mut().zip(targets) {
-            let target = match values.as_chunks::<3>().0 {
-                rows if dim == 3 => padded(&rows[row as usize]),
-                _ => padded(&values[row as usize * dim..][..dim]),
-            };
-            let mut delta = minus(point, target);
-            if shift[0] | shift[1] | shift[2] != 0 {
-                delta = minus(delta, lattice.offset(shift));
-            }
-            *square = dot(delta, delta);
+    pub fn gaps(&self, query: usize) -> impl Fn(u32) -> Vector {
+        let (point, values) = (padded(self.job.queries.row(query)), self.job.targets.as_slice());
+        let (dim, rows) = (self.job.dim(), values.as_chunks::<3>().0);
+        #[inline(always)]
+        move |row| match dim {
+            3 => minus(point, padded(&rows[row as usize])),
+            _ => minus(point, padded(&values[row as usize * dim..][..dim])),
         }
-        lengths.iter_mut().for_each(|square| *square = square.sqrt());
     }
 
     /// The images that are within `radius` of their queries.
@@ -101,32 +90,25 @@ impl<'a, F: Real> Images<'a, F> {
         let parts: Vec<_> = runs
             .map(|run| (rest.split_off_mut(..offsets[run.end] - offsets[run.start]), run))
             .collect();
-        parts.into_par_iter().for_each_init(Vec::new, |shifts, (part, run)| {
-            shifts.clear();
+        parts.into_par_iter().for_each(|(part, run)| {
+            let (part, first) = (part.expect("the runs share out the pairs"), offsets[run.start]);
             for query in run {
                 let (targets, distances) = pairs.of(query);
-                self.recover(query, targets, distances, shifts);
+                self.recover(query, targets, distances, &mut part[offsets[query] - first..]);
             }
-            part.expect("the runs share out the pairs").copy_from_slice(shifts);
         });
         all
     }
 
-    /// Appends the shift of each of a query's pairs.
-    fn recover(&self, query: usize, targets: &[u32], distances: &[F], shifts: &mut Vec<Shift>) {
-        if distances.iter().all(|distance| distance.to_f64() < self.unambiguous) {
-            let nearest = |&target: &u32| {
-                let gap = self.gap(query, target as usize);
-                if dot(gap, gap) < self.unambiguous * self.unambiguous {
-                    return UNSHIFTED;
-                }
-                let [a, b, c] = self.lattice.fractions(gap);
-                [floor(a + 0.5), floor(b + 0.5), floor(c + 0.5)]
-            };
-            return shifts.extend(targets.iter().map(nearest));
+    /// Writes the shift of each of a query's pairs.
+    fn recover(&self, query: usize, targets: &[u32], distances: &[F], shifts: &mut [Shift]) {
+        let is_clear = |all, distance: &F| all & (distance.to_f64() < self.unambiguous);
+        if distances.iter().fold(true, is_clear) {
+            let (gap, lattice) = (self.gaps(query), *self.lattice);
+            return dispatch!(_simd => for (shift, &target) in shifts.iter_mut().zip(targets) {
+                *shift = lattice.nearest(gap(target));
+            });
         }
-        let start = shifts.len();
-        shifts.resize(start + targets.len(), UNSHIFTED);
         // Both sorts are stable, so equal distances stay in order of shift on both sides.
         let (mut places, mut images) = (Vec::from_iter(0..targets.len()), Vec::new());
         places.sort_by_key(|&at| (targets[at], distances[at].to_f64().to_bits()));
@@ -135,10 +117,7 @@ impl<'a, F: Real> Images<'a, F> {
             let found = |shift, distance: F| images.push((distance.to_f64().to_bits(), shift));
             self.within(distances[last]).for_each(query, targets[last] as usize, found);
             images.sort_by_key(|&(distance, _)| distance);
-            places
-                .iter()
-                .zip(images.drain(..))
-                .for_each(|(at, image)| shifts[start + at] = image.1);
+            places.iter().zip(images.drain(..)).for_each(|(at, image)| shifts[*at] = image.1);
         }
     }
 
@@ -149,11 +128,12 @@ impl<'a, F: Real> Images<'a, F> {
         shifts: &mut Vec<Shift>,
         deltas: &mut Vec<f64>,
     ) {
-        shifts.clear();
+        shifts.resize(targets.len(), UNSHIFTED);
         self.recover(query, targets, distances, shifts);
+        let (gap, lattice) = (self.gaps(query), *self.lattice);
         for (&target, &shift) in targets.iter().zip(&*shifts) {
             // A copy of fixed size needs no call.
-            deltas.extend_from_slice(&self.delta(query, target as usize, shift));
+            deltas.extend_from_slice(&minus(gap(target), lattice.offset(shift)));
             deltas.truncate(deltas.len() - (3 - self.job.dim()));
         }
     }

@@ -96,6 +96,15 @@ impl Lattice {
         [dot(self.duals[0], point), dot(self.duals[1], point), dot(self.duals[2], point)]
     }
 
+    /// The shift whose offset is nearest to a gap along each vector.
+    #[inline(always)]
+    pub fn nearest(&self, gap: Vector) -> Shift {
+        // Adding this rounds a number to a whole one, which is then in the low bits.
+        let round = |fraction: f64| (fraction + (3u64 << 51) as f64).to_bits() as i32;
+        let [a, b, c] = self.fractions(gap);
+        [round(a), round(b), round(c)]
+    }
+
     /// The shift that brings a point into the cell.
     #[inline(always)]
     pub fn homeward(&self, point: Vector) -> Shift {
@@ -162,7 +171,7 @@ impl Lattice {
 
 /// The greatest whole number that is at most `value`, without a call of the math library.
 #[inline(always)]
-pub fn floor(value: f64) -> i32 {
+fn floor(value: f64) -> i32 {
     let whole = value as i32;
     whole - i32::from(f64::from(whole) > value)
 }

@@ -56,6 +56,23 @@ impl<F: Real> Round<'_, F> {
         pairs.clear();
     }
 
+    /// The same for the `lengths` of `rows`, of which some may be beyond the radius, or NaN.
+    #[inline(always)]
+    pub fn settle_near(&self, query: u32, rows: &[u32], lengths: &[f64], batch: &mut Batch<F>) {
+        let ((targets, distances), mut kept) = (batch.reserve(rows.len()), 0);
+        for (&row, &length) in rows.iter().zip(lengths) {
+            (targets[kept], distances[kept]) = (row, F::from_f64(length));
+            kept += usize::from(F::from_f64(length) <= self.radius);
+        }
+        if self.job.goal.k.is_none() {
+            batch.give_back(rows.len() - kept);
+            return batch.close(&[query], kept, self.sink);
+        }
+        let mut pairs = targets.iter().copied().zip(distances[..kept].iter().copied()).collect();
+        batch.give_back(rows.len());
+        self.settle(query, &mut pairs, batch);
+    }
+
     /// Drops pairs that cannot be among the closest, once there are many.
     pub fn thin(&self, pairs: &mut Vec<(u32, F)>) {
         if self.job.goal.k.is_some_and(|k| pairs.len() / 2 > k.max(512)) {

@@ -16,6 +16,7 @@ pub fn choose(category: Category, shape: &Shape, sample: Option<&dyn Sample>) ->
     use Definition::*;
     let costs = Costs::new(category, shape);
     let applies = |name: &Definition| match name {
+        _ if shape.targets == 1 => *name == Dense,
         Twins | TwinGhost if shape.dim > twins::MAX_DIM => false,
         TileGhost | TwinGhost => category == Category::TargetMoves && shape.labels(),
         QueryGhost => {

@@ -7,7 +7,10 @@ use super::{
 use crate::{
     euclidean::NARROW,
     simd::{MAX_LANES, instruction_set, width},
-    tuning::{DENSE_TILES_FROM, EXPECTED_SEARCHES, NETWORK_MAX_K, SAMPLED_TILES, rates},
+    tuning::{
+        DENSE_TILES_FROM, DENSE_WIDE_QUERIES, EXPECTED_SEARCHES, INSERTED_MAX_K, SAMPLED_TILES,
+        has_network, rates,
+    },
     twins::panel_width,
 };
 
@@ -63,9 +66,11 @@ impl Costs {
         // In random order, this many beat the `k`-th best before them.
         let later = k * (seen / k).max(1.0).ln();
         let share = if near_first { rates::NEAR_FIRST } else { 1.0 };
-        let ranking = match k <= NETWORK_MAX_K as f64 {
+        // A merge makes about as many comparisons for an offer as the longest insertion.
+        let slots = k.min(INSERTED_MAX_K as f64 * (k / INSERTED_MAX_K as f64).powf(0.3));
+        let ranking = match has_network(k as usize, self.queries as usize) {
             true => {
-                share * (k + later) * (rates::NETWORK_OFFER[0] + rates::NETWORK_OFFER[1] * k)
+                share * (k + later) * (rates::NETWORK_OFFER[0] + rates::NETWORK_OFFER[1] * slots)
                     / self.speed
             }
             false => share * later * rates::LIST_OFFER + self.sorting(k),
@@ -84,8 +89,14 @@ impl Costs {
 
     pub fn dense(&self) -> f64 {
         let lone = self.queries < DENSE_TILES_FROM as f64;
-        let lanes =
-            if lone { 2.0 * self.queries } else { (self.queries / self.lanes).ceil() * self.lanes };
+        let is_wide = self.dim > NARROW as f64 && self.queries <= DENSE_WIDE_QUERIES as f64;
+        let lanes = if is_wide {
+            self.queries
+        } else if lone {
+            2.0 * self.queries
+        } else {
+            (self.queries / self.lanes).ceil() * self.lanes
+        };
         lanes * self.targets * self.of(rates::DENSE_PAIR) / self.speed
             + self.queries * self.keeping(self.k, self.targets, false)
     }

@@ -238,8 +238,7 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
         require!(rows == queries, "there are {queries} queries but {rows} rows of values");
         let weights = weights.map(|all| self.shard().map_or(all, |shard| shard.part_of(all)));
         Totals::check_weights(weights, rows)?;
-        let own = self.solve(|solver, request| solver.totals(request, values, weights))?;
-        self.shard().map_or(Ok(own.clone()), |shard| own.across(shard))
+        self.solve(|solver, request| solver.totals(request, values, weights))?.across(self.shard())
     }
 
     /// For each target, the mean of `values[query]` over its pairs, or its row of `empty` if it has none.

@@ -14,8 +14,7 @@ impl<F: Float, B: Sets<F>> Relation<'_, F, B> {
 
     /// The sums of the columns of `rows`, over all processes.
     pub(crate) fn total(&self, rows: &[f64], width: usize) -> Result<Vec<f64>> {
-        let own = Totals::of(rows, width, None, 1, None)?;
-        Ok(self.shard().map_or(Ok(own.clone()), |shard| own.across(shard))?.sums())
+        Ok(Totals::of(rows, width, None, 1, None)?.across(self.shard())?.sums())
     }
 
     /// The answer of all processes together, if the targets are sharded.

@@ -2,7 +2,7 @@
 
 use crate::{
     simd::{MAX_LANES, Real},
-    tuning::NETWORK_MAX_K,
+    tuning::INSERTED_MAX_K,
 };
 
 /// Receives batches, from any thread. Each query comes once, with all its pairs in order.
@@ -23,7 +23,16 @@ pub struct Batch<F> {
 impl<F: Real> Batch<F> {
     /// The most that a batch holds when no query has more than `pairs`, spare capacity included.
     pub fn bytes(pairs: usize) -> usize {
-        2 * (FULL * 8 + (FULL + pairs.max(MAX_LANES * NETWORK_MAX_K)) * (4 + size_of::<F>()))
+        2 * (FULL * 8 + (FULL + pairs.max(MAX_LANES * INSERTED_MAX_K)) * (4 + size_of::<F>()))
+    }
+
+    /// Lets `fill` use a new batch, and hands on what it leaves there.
+    #[inline(always)]
+    pub fn filling<T>(sink: &Sink<F>, fill: impl FnOnce(&mut Self) -> T) -> T {
+        let mut batch = Self::default();
+        let result = fill(&mut batch);
+        batch.flush(sink);
+        result
     }
 
     /// Adds a query, and hands the batch on if it is full.

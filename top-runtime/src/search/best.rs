@@ -64,6 +64,21 @@ impl<F: Real> Best<F> {
         }
     }
 
+    /// Offers the targets from row `first` on, but for the `barred` one.
+    #[inline]
+    pub fn offer_run(&mut self, first: u32, distances: &[F], barred: Option<u32>) {
+        let (limit, far) = (self.threshold(), self.goal.far);
+        let may_enter = |distance: F| if far { distance >= limit } else { distance <= limit };
+        // With no early exit, the test is vector code.
+        if distances.iter().fold(false, |any, &distance| any | may_enter(distance)) {
+            for (row, &distance) in (first..).zip(distances) {
+                if may_enter(distance) && Some(row) != barred {
+                    self.offer(row, distance);
+                }
+            }
+        }
+    }
+
     #[inline(always)]
     fn insert(&mut self, mut rank: F::Rank) {
         for kept in &mut self.ranks {

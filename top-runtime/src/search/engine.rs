@@ -67,6 +67,7 @@ impl<F: Real> Engine<F> {
     /// Checks the sets, and plans unless the present plan was made for a problem of this shape.
     fn prepare(&mut self, request: &Request<F>) -> Result<&mut Planned> {
         simd::instruction_set()?;
+        crate::threads::keep_awake();
         request.measure.check()?;
         let (kind, shape) = (&request.question.of.name, request.question.shape::<F>());
         self.planned.take_if(|planned| planned.kind != *kind || !planned.shape.plans_like(&shape));
@@ -195,11 +196,7 @@ impl<F: Real> Solver<F> for Engine<F> {
         if let Some(pairs) = self.known(request) {
             return Ok(pairs);
         }
-        let grown = self
-            .growth
-            .extend(request, last.as_ref().map(|(question, pairs)| (question, &**pairs)))?;
-        drop(last);
-        let pairs = match (grown, &mut self.planned) {
+        let pairs = match (self.growth.extend(request, last)?, &mut self.planned) {
             (Some((pairs, work)), Some(planned)) => {
                 planned.report(request, work);
                 pairs

@@ -2,16 +2,16 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::{Batch, Sink, spool::Spool};
 use crate::{
-    Error, PairBlock, Pairs, Result, Shape,
+    Error, PairBlock, Pairs, Result, Shape, Work,
     buffer::Buffer,
     memory,
     pairs::Layout,
     periodic::Images,
     simd::{Real, prefetch},
+    threads::in_runs,
+    tile::task_size,
 };
 
 /// Runs the search into a sink. With `true`, counts are enough.
@@ -155,17 +155,16 @@ pub fn sums<F: Real>(
 /// Hands on pairs that are already stored.
 pub fn replay<F: Real>(pairs: &Pairs<F>) -> impl FnMut(bool, &Sink<F>) -> Result<()> {
     move |_, sink| {
-        let batches =
-            (0..pairs.queries()).into_par_iter().fold(Batch::default, |mut batch, query| {
+        in_runs(pairs.queries(), task_size(pairs.queries()), &|run| {
+            let mut batch = Batch::default();
+            for query in run {
                 let (targets, distances) = pairs.of(query);
-                batch.push(
-                    query as u32,
-                    targets.iter().copied().zip(distances.iter().copied()),
-                    sink,
-                );
-                batch
-            });
-        batches.for_each(|mut batch| batch.flush(sink));
+                let list = targets.iter().copied().zip(distances.iter().copied());
+                batch.push(query as u32, list, sink);
+            }
+            batch.flush(sink);
+            Work::default()
+        });
         Ok(())
     }
 }

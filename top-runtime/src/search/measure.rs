@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::{Batch, Goal, Job, Radial, Sink};
 use crate::{
-    Category, Float, Keep, Plan, Result, Shape, Stamp, Work, periodic::Lattice, simd::Real,
+    Category, Float, Keep, Plan, Points, Result, Shape, Stamp, Work, periodic::Lattice, simd::Real,
     sums::Labels,
 };
 
@@ -33,6 +33,11 @@ pub trait Measure<F: Float>: Sync {
     where
         F: Real,
     {
+        None
+    }
+
+    /// The queries and the targets, if this is the Euclidean distance with no filter.
+    fn euclidean_sets(&self) -> Option<[&Points<'_, F>; 2]> {
         None
     }
 

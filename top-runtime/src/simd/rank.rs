@@ -43,6 +43,8 @@ pub trait RankLanes<S: Simd, F: Real>: Copy {
     fn get(&self, lane: usize) -> (F, u32);
     /// Puts this rank in its place among `slots`, which are in order in each lane. The last drops out.
     fn insert(self, slots: &mut [Self]);
+    /// The better and the worse of two ranks, in each lane.
+    fn ordered(self, other: Self) -> [Self; 2];
 }
 
 /// An `f32` score above its row is a finite `f64` in the same order, so `min` and `max` sort both.
@@ -79,11 +81,27 @@ impl<S: Simd> RankLanes<S, f32> for Packed<S> {
             (low, high) = (a.max(low), b.max(high));
         }
     }
+
+    #[inline(always)]
+    fn ordered(self, other: Self) -> [Self; 2] {
+        let ([a, b], [c, d]) = (self.0, other.0);
+        [Self([a.min(c), b.min(d)]), Self([a.max(c), b.max(d)])]
+    }
 }
 
 /// `f64` scores beside their rows.
 #[derive(Clone, Copy)]
 pub struct Split<S: Simd>(f64x8<S>, i64x8<S>);
+
+impl<S: Simd> Split<S> {
+    /// All ones in the lanes where this rank is the better.
+    #[inline(always)]
+    fn beats(self, other: Self) -> i64x8<S> {
+        // A lower row takes one off the score's bits, which settles a tie and nothing else.
+        let bits = self.0.bitcast::<i64x8<S>>() + self.1.simd_lt(other.1).to_vector();
+        bits.simd_lt(other.0.bitcast::<i64x8<S>>()).to_vector()
+    }
+}
 
 impl<S: Simd> RankLanes<S, f64> for Split<S> {
     #[inline(always)]
@@ -104,17 +122,19 @@ impl<S: Simd> RankLanes<S, f64> for Split<S> {
 
     #[inline(always)]
     fn insert(self, slots: &mut [Self]) {
-        let (bits, mut carried, mut pushed) =
-            (self.0.bitcast::<i64x8<S>>(), self.0, i64x8::splat(self.0.simd, 0));
+        let (mut carried, mut pushed) = (self.0, i64x8::splat(self.0.simd, 0));
         for slot in slots {
             let Self(scores, rows) = *slot;
-            // A lower row takes one off the score's bits, which settles a tie and nothing else.
-            let beats =
-                (bits + self.1.simd_lt(rows).to_vector()).simd_lt(scores.bitcast::<i64x8<S>>());
             // `swap` turns a beaten slot's row into the new one, and the next slot's back into this one's.
-            let swap = (rows ^ self.1) & beats.to_vector();
+            let swap = (rows ^ self.1) & self.beats(*slot);
             *slot = Self(scores.min(carried), rows ^ swap ^ pushed);
             (carried, pushed) = (scores.max(self.0), swap);
         }
+    }
+
+    #[inline(always)]
+    fn ordered(self, other: Self) -> [Self; 2] {
+        let swap = (self.1 ^ other.1) & other.beats(self);
+        [Self(self.0.min(other.0), self.1 ^ swap), Self(self.0.max(other.0), other.1 ^ swap)]
     }
 }

@@ -178,8 +178,11 @@ impl Folds {
         let (width, stride) = (rest.len(), self.stride());
         let dim = width - 1;
         for (at, entry) in entries.iter().enumerate() {
-            if let Some(coming) = entries.get(at + 4).filter(|_| dim > 3) {
-                prefetch(&terms.values[coming.row as usize * dim..][..dim.min(64)]);
+            if let Some(coming) = entries.get(at + if dim > 3 { 4 } else { 24 }) {
+                prefetch(
+                    &terms.values[coming.row as usize * dim..]
+                        [..if dim > 3 { dim.min(64) } else { 1 }],
+                );
             }
             let weight = terms.weights.map_or(1.0, |weights| weights[entry.row as usize]);
             let weight = if entry.leaves { -weight } else { weight };

@@ -83,7 +83,8 @@ impl Totals {
     }
 
     /// The totals over the rows of all processes: the very ones that a single process would have.
-    pub(crate) fn across(&self, shard: &Shard) -> Result<Self> {
+    pub(crate) fn across(self, shard: Option<&Shard>) -> Result<Self> {
+        let Some(shard) = shard else { return Ok(self) };
         let (groups, width) = (self.0.groups(), self.0.dim() + 1);
         let parts = shard.gather(self.0.cells())?;
         let group_of_each = |cells: &Vec<f64>| {

@@ -2,16 +2,17 @@
 
 use fearless_simd::prelude::*;
 
+use super::network::Network;
 use crate::{
     search::{Batch, Best, Goal, Job, Sink},
     simd::{Lanes, MAX_LANES, Mask, NO_ROW, RankLanes, Real, ones, splat},
-    tuning::NETWORK_MAX_K,
+    tuning::has_network,
 };
 
 pub enum Keeper<S: Simd, F: Real> {
-    /// The best `k` of each lane, in order. An offer runs down them in all lanes at once.
-    Network { slots: Vec<F::Ranks<S>>, offered: usize },
-    /// The same for a `k` at which that would cost more than visiting the lanes. Spare lanes have none.
+    /// The best `k` of each lane.
+    Network(Network<S, F>),
+    /// The same lane by lane, for a vast `k`, or a large one with lanes to spare. Those have no list.
     Lists(Vec<Best<F>>),
     /// Every target that some lane admits. The lanes share one sort by row.
     Log { order: Vec<u64>, entries: Vec<(Lanes<S, F>, u16)> },
@@ -23,8 +24,8 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     #[inline(always)]
     pub fn new(simd: S, job: &Job<F>) -> Self {
         match job.goal.k {
-            Some(k) if k <= NETWORK_MAX_K => {
-                Self::Network { slots: vec![Self::empty(simd, &job.goal); k], offered: 0 }
+            Some(k) if has_network(k, job.queries.len()) => {
+                Self::Network(Network::new(simd, k, Self::empty(simd, &job.goal)))
             }
             Some(_) => Self::Lists(Vec::new()),
             None if job.counting => Self::Counts([0; MAX_LANES]),
@@ -42,12 +43,9 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     }
 
     #[inline(always)]
-    pub fn clear(&mut self, simd: S, goal: &Goal<F>, queries: usize) {
+    pub fn clear(&mut self, goal: &Goal<F>, queries: usize) {
         match self {
-            Self::Network { slots, offered } => {
-                slots.fill(Self::empty(simd, goal));
-                *offered = 0;
-            }
+            Self::Network(network) => network.clear(),
             Self::Lists(lists) => {
                 lists.resize_with(queries, || Best::new(*goal));
                 lists.iter_mut().for_each(Best::clear);
@@ -72,12 +70,9 @@ impl<S: Simd, F: Real> Keeper<S, F> {
         own: Mask<S, F>,
     ) {
         match self {
-            Self::Network { slots, offered } => {
-                // Slots past the number of offers are still empty.
-                *offered = slots.len().min(*offered + 1);
+            Self::Network(network) => {
                 let rows = splat(distances.token(), F::carrying(row));
-                F::Ranks::new(scores::<S, F>(goal, distances), rows, own)
-                    .insert(&mut slots[..*offered]);
+                network.offer(F::Ranks::new(scores::<S, F>(goal, distances), rows, own));
             }
             Self::Lists(lists) => {
                 for lane in ones((passed & !own).to_bitmask() & ((1 << lists.len()) - 1)) {
@@ -100,7 +95,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     /// Offers a network of one slot a different target in each lane.
     #[inline(always)]
     pub fn offer_each(&mut self, goal: &Goal<F>, rows: Lanes<S, F>, distances: Lanes<S, F>) {
-        if let Self::Network { slots, .. } = self {
+        if let Self::Network(Network { slots, .. }) = self {
             F::Ranks::new(
                 scores::<S, F>(goal, distances),
                 rows,
@@ -125,9 +120,7 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     pub fn thresholds(&self, simd: S, goal: &Goal<F>) -> Lanes<S, F> {
         let mut thresholds = splat(simd, goal.radius);
         match self {
-            Self::Network { slots, .. } => {
-                thresholds = scores::<S, F>(goal, slots[slots.len() - 1].scores())
-            }
+            Self::Network(network) => thresholds = scores::<S, F>(goal, network.last().scores()),
             Self::Lists(lists) => {
                 for (lane, threshold) in thresholds.as_mut_slice().iter_mut().enumerate() {
                     *threshold = lists[lane.min(lists.len() - 1)].threshold();
@@ -142,17 +135,18 @@ impl<S: Simd, F: Real> Keeper<S, F> {
     #[inline(always)]
     pub fn emit(&mut self, goal: &Goal<F>, queries: &[u32], batch: &mut Batch<F>, sink: &Sink<F>) {
         match self {
-            Self::Network { slots, .. }
-                if (0..queries.len()).all(|lane| slots[slots.len() - 1].get(lane).1 != NO_ROW) =>
-            {
-                return emit_full(slots, goal, queries, batch, sink);
+            Self::Network(network) => {
+                network.settle();
+                if (0..queries.len()).all(|lane| network.last().get(lane).1 != NO_ROW) {
+                    return emit_full(&network.slots, goal, queries, batch, sink);
+                }
             }
             Self::Log { order, .. } => order.sort_unstable(),
             _ => {}
         }
         for (lane, &query) in queries.iter().enumerate() {
             match self {
-                Self::Network { slots, .. } => {
+                Self::Network(Network { slots, .. }) => {
                     let mut kept = &slots[..];
                     while kept.last().is_some_and(|slot| slot.get(lane).1 == NO_ROW) {
                         kept = &kept[..kept.len() - 1];

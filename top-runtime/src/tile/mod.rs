@@ -5,6 +5,7 @@
 
 mod gauge;
 mod keeper;
+mod network;
 mod scan;
 mod sketch;
 
@@ -17,7 +18,7 @@ use crate::{
     euclidean::unrolled,
     search::{Batch, Best, Goal, Job, Sink},
     simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
-    tuning::{DENSE_FEW_QUERIES, NETWORK_MAX_K},
+    tuning::{DENSE_FEW_QUERIES, INSERTED_MAX_K, has_network},
 };
 pub use gauge::{Gauge, Squares};
 use keeper::Keeper;
@@ -64,13 +65,14 @@ pub const GATHERED: usize = 4 * MAX_LANES;
 
 /// The working memory of all threads' tasks, when each of `queries` has at most `pairs` pairs.
 pub fn task_bytes<F: Real>(queries: usize, dim: usize, pairs: usize) -> usize {
-    let merged = if queries <= DENSE_FEW_QUERIES { queries * Best::<F>::bytes(pairs) } else { 0 };
-    let task = queries.min(MAX_LANES) * Best::<F>::bytes(pairs)
-        + Batch::<F>::bytes(pairs)
-        + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>()
-        + SKETCH_BYTES
-        + (64 << 10);
-    merged + rayon::current_num_threads() * task
+    let few = if queries <= DENSE_FEW_QUERIES { queries * Best::<F>::bytes(pairs) } else { 0 };
+    let keeper = match has_network(pairs, queries) {
+        true => MAX_LANES * pairs * 3 * size_of::<F>() + Batch::<F>::bytes(MAX_LANES * pairs),
+        false => queries.min(MAX_LANES) * Best::<F>::bytes(pairs) + Batch::<F>::bytes(pairs),
+    };
+    let task =
+        keeper + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>() + SKETCH_BYTES + (64 << 10);
+    few + rayon::current_num_threads() * (task + few)
 }
 
 /// Searches for `queries` on this thread, `per_tile` at a time or as many as there are lanes.
@@ -187,7 +189,7 @@ impl<'a, S: Simd, F: Real, G: Gauge<F>> Tile<'a, S, F, G> {
             keeper: Keeper::new(simd, job),
             sketch: Sketch::new(
                 simd,
-                job.goal.k.filter(|k| sketched && (2..=NETWORK_MAX_K).contains(k)),
+                job.goal.k.filter(|k| sketched && (2..=INSERTED_MAX_K).contains(k)),
             ),
             wants_one: job.goal.k == Some(1) && !job.distinct && gauge.is_exact(simd, dim),
         }
@@ -213,7 +215,7 @@ impl<'a, S: Simd, F: Real, G: Gauge<F>> Tile<'a, S, F, G> {
                 self.own_rows[lane] = F::carrying(queries.rows[lane.min(queries.len() - 1)]);
             }
         }
-        self.keeper.clear(self.simd, &self.goal, queries.len());
+        self.keeper.clear(&self.goal, queries.len());
         self.sketch.clear(self.simd);
         self.tighten();
     }
@@ -309,8 +311,8 @@ impl<'a, S: Simd, F: Real, G: Gauge<F>> Tile<'a, S, F, G> {
             #[inline(always)]
             || {
                 if self.sketching()
-                    && let Keeper::Network { slots, .. } = &mut self.keeper
-                    && !self.sketch.settle(self.simd, self.goal.radius, slots)
+                    && let Keeper::Network(network) = &mut self.keeper
+                    && !self.sketch.settle(self.simd, self.goal.radius, &mut network.slots)
                 {
                     self.give_up_sketch();
                 }

@@ -15,8 +15,12 @@ use crate::{
     metric::Pairwise,
     search::{Ask, Batch, Best, Sink},
     simd::{dispatch, ones},
+    threads::in_runs,
 };
 use counts::{Counts, GROUP, WORDS};
+
+/// A bit for each target of a block.
+pub type Slice = [u32; WORDS];
 
 const BLOCK: usize = 32 * WORDS;
 /// The most queries that go through the blocks together.
@@ -34,6 +38,16 @@ pub trait Features: Sync {
     fn bound(&self, sizes: [usize; 2], shared: usize) -> f64;
     /// Whether a bound is so far from the distance that targets should come in order of it.
     fn is_loose(&self) -> bool;
+
+    /// Sets the bits of a block's `rows` in the slice of each feature.
+    fn slice(&self, rows: &[u32], slices: &mut [Slice]) {
+        let mut listed = Vec::new();
+        for (at, &row) in rows.iter().enumerate() {
+            listed.clear();
+            self.list(row, &mut listed);
+            listed.iter().for_each(|&feature| slices[feature as usize][at / 32] |= 1 << (at % 32));
+        }
+    }
 }
 
 pub struct Slices {
@@ -41,7 +55,7 @@ pub struct Slices {
     rows: Vec<u32>,
     blocks: Vec<Block>,
     /// For each block and feature, a bit for each target. A last feature that none has is padding.
-    bits: Buffer<[u32; WORDS]>,
+    bits: Buffer<Slice>,
 }
 
 struct Block {
@@ -58,16 +72,9 @@ impl Slices {
         let sizes: Vec<_> =
             (0..targets as u32).into_par_iter().map(|row| features.size(row) as u32).collect();
         let (rows, columns) = (by_size(&sizes), features.columns() + 1);
-        let mut bits = Buffer::<[u32; WORDS]>::zeroed(targets.div_ceil(BLOCK) * columns);
-        let fill = |(rows, bits): (&[u32], &mut [[u32; WORDS]])| {
-            let mut listed = Vec::new();
-            for (at, &row) in rows.iter().enumerate() {
-                listed.clear();
-                features.list(row, &mut listed);
-                listed
-                    .iter()
-                    .for_each(|&feature| bits[feature as usize][at / 32] |= 1 << (at % 32));
-            }
+        let mut bits = Buffer::<Slice>::zeroed(targets.div_ceil(BLOCK) * columns);
+        let fill = |(rows, bits): (&[u32], &mut [Slice])| {
+            features.slice(rows, bits);
             let sizes = [0, rows.len() - 1].map(|at| sizes[rows[at] as usize] as usize);
             Block { sizes, least_row: rows.iter().copied().min().unwrap_or(0) }
         };
@@ -86,8 +93,9 @@ impl Slices {
         let size_of = |query| features.size(metric.query(query)) as u32;
         let sizes: Vec<_> = (0..ask.shape.queries as u32).into_par_iter().map(size_of).collect();
         let party = (sizes.len() / (8 * rayon::current_num_threads())).clamp(1, PARTY);
-        let search = |queries: &[u32]| {
-            let mut walks: Vec<_> = queries
+        let order = by_size(&sizes);
+        in_runs(order.len(), party, &|run| {
+            let mut walks: Vec<_> = order[run]
                 .iter()
                 .map(|&query| Walk::new(self, features, metric, ask, query))
                 .collect();
@@ -95,12 +103,11 @@ impl Slices {
                 dispatch!(simd => self.pass(simd, &mut walks));
                 walks.iter_mut().for_each(Walk::allow_more);
             }
-            let mut batch = Batch::default();
-            walks.iter_mut().for_each(|walk| batch.push(walk.query, walk.best.sorted(), sink));
-            batch.flush(sink);
-            walks.iter().map(|walk| walk.work).sum::<Work>()
-        };
-        by_size(&sizes).par_chunks(party).with_max_len(4).map(search).sum()
+            Batch::filling(sink, |batch| {
+                walks.iter_mut().for_each(|walk| batch.push(walk.query, walk.best.sorted(), sink));
+            });
+            walks.iter().map(|walk| walk.work).sum()
+        })
     }
 
     /// Leads queries of like size through the blocks together, so that each is loaded once for all.

@@ -1,7 +1,6 @@
 //! From lists to pairs, by the reference distance.
 
 use fearless_simd::Simd;
-use rayon::prelude::*;
 
 use super::{
     FARTHEST, doubt,
@@ -13,7 +12,9 @@ use crate::{
     euclidean::distance,
     periodic::{Images, Round, UNSHIFTED},
     search::{Batch, Job},
-    simd::{Real, dispatch},
+    simd::{NO_ROW, Real, dispatch},
+    threads::{in_runs, uneven_run},
+    vector::{dot, minus},
 };
 
 /// The reference distance between the rows of two sites, under their shifts.
@@ -41,58 +42,97 @@ pub fn measure<F: Real>(
     stored: Option<&[Lists]>,
     is_skinless: bool,
 ) -> Work {
-    type Task<F> = (Lister, Batch<F>, Vec<(u32, F)>, u64);
     let (images, radius) = (Images::of(job), round.radius.to_f64().min(FARTHEST));
     let counts_sites =
         job.counting && job.goal.k.is_none() && (job.is_self_join() || !job.distinct);
     let sure = (counts_sites && is_skinless).then(|| radius - doubt(job, radius));
-    let measure_tile = |(mut lister, mut batch, mut pairs, mut distances): Task<F>, tile: usize| {
-        if let Some(counts) = sure.and_then(|sure| lister.count(sites, tile, sure)) {
-            for (&slot, count) in sites.tile(tile).iter().zip(counts) {
-                let (row, count) =
-                    (sites.sites[slot as usize].row, count - u32::from(job.distinct));
-                batch.close(&[row], count as usize, round.sink);
-            }
-            return (lister, batch, pairs, distances);
-        }
-        let lists = stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
-        let mut lengths = Vec::new();
-        for (&slot, (start, len)) in sites.tile(tile).iter().zip(lists.spans()) {
-            let query = sites.sites[slot as usize];
-            let slots = &lists.slots[start..][..len];
-            let targets = slots.iter().map(|&slot| &sites.sites[slot as usize]);
-            lengths.resize(len, 0.0);
-            dispatch!(simd => match &images {
-                Some(images) => {
-                    let shifted = targets.clone().map(|target| (target.row, query.shift_to(target)));
-                    images.measure(query.row as usize, shifted, &mut lengths);
+    in_runs(sites.tiles.len(), uneven_run(sites.tiles.len(), 256).max(4), &|tiles| {
+        let (mut lister, mut batch) = (Lister::default(), Batch::default());
+        let (mut measured, mut distances) = (Measured::default(), 0);
+        for tile in tiles {
+            let queries = sites.tile(tile).iter().map(|&slot| &sites.sites[slot as usize]);
+            if let Some(counts) = sure.and_then(|sure| lister.count(sites, tile, sure)) {
+                for (query, count) in queries.zip(counts) {
+                    let count = count - u32::from(job.distinct);
+                    batch.close(&[query.row], count as usize, round.sink);
                 }
-                None => for (length, target) in lengths.iter_mut().zip(targets.clone()) {
-                    *length = reference(simd, job, None, &query, target).to_f64();
-                },
+                continue;
+            }
+            let lists =
+                stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
+            dispatch!(simd => for (query, (start, len)) in queries.zip(lists.spans()) {
+                let (slots, images) = (&lists.slots[start..][..len], images.as_ref());
+                let (rows, lengths) = measured.list(simd, job, images, query, slots, &sites.sites);
+                round.settle_near(query.row, rows, lengths, &mut batch);
+                distances += len as u64;
             });
-            pairs.resize(len, (0, F::ZERO));
-            let (mut kept, room, radius) = (0, &mut pairs[..], round.radius);
-            for (target, &length) in targets.zip(&lengths) {
-                if !(target.row == query.row && job.distinct && query.shift_to(target) == UNSHIFTED)
-                {
-                    room[kept] = (target.row, F::from_f64(length));
-                    kept += usize::from(F::from_f64(length) <= radius);
-                }
-            }
-            pairs.truncate(kept);
-            round.settle(query.row, &mut pairs, &mut batch);
-            distances += len as u64;
         }
-        (lister, batch, pairs, distances)
-    };
-    let tasks = (0..sites.tiles.len()).into_par_iter().fold(Task::default, measure_tile);
-    let finish = |(lister, mut batch, _, distances): Task<F>| {
         batch.flush(round.sink);
         match is_skinless {
             true => Work { distances: distances + lister.distances, ..Work::default() },
             false => Work { distances, landmark_distances: lister.distances, ..Work::default() },
         }
-    };
-    tasks.map(finish).sum()
+    })
+}
+
+/// Room for one query's list.
+#[derive(Default)]
+struct Measured {
+    rows: Vec<u32>,
+    lengths: Vec<f64>,
+    /// The places of the pairs that have a shift, or the query's own row.
+    unusual: Vec<u32>,
+}
+
+impl Measured {
+    /// The row and the unrounded reference distance of each slot: NaN where `distinct` bars it.
+    #[inline(always)]
+    fn list<S: Simd, F: Real>(
+        &mut self,
+        simd: S,
+        job: &Job<F>,
+        images: Option<&Images<F>>,
+        query: &Site,
+        slots: &[u32],
+        sites: &[Site],
+    ) -> (&[u32], &[f64]) {
+        let len = slots.len();
+        if self.rows.len() < len {
+            *self = Self {
+                rows: vec![0; 2 * len],
+                lengths: vec![0.0; 2 * len],
+                unusual: vec![0; 2 * len],
+            };
+        }
+        let (rows, lengths) = (&mut self.rows[..len], &mut self.lengths[..len]);
+        let pairs =
+            slots.iter().map(|&slot| &sites[slot as usize]).zip(rows.iter_mut().zip(&mut *lengths));
+        let barred = if job.distinct { query.row } else { NO_ROW };
+        let Some(images) = images else {
+            for (target, (row, length)) in pairs {
+                let distance = reference(simd, job, None, query, target).to_f64();
+                (*row, *length) =
+                    (target.row, if target.row == barred { f64::NAN } else { distance });
+            }
+            return (rows, lengths);
+        };
+        // Shifts come at random, so a branch on them would cost more than a second loop.
+        let (gap, lattice, mut count) = (images.gaps(query.row as usize), *images.lattice(), 0);
+        let (unusual, query) = (&mut self.unusual[..], *query);
+        for (at, (target, (row, square))) in pairs.enumerate() {
+            let (delta, [a, b, c]) = (gap(target.row), query.shift_to(target));
+            (*row, *square, unusual[count]) = (target.row, dot(delta, delta), at as u32);
+            count += usize::from((a | b | c != 0) | (target.row == barred));
+        }
+        for &at in &unusual[..count] {
+            let target = &sites[slots[at as usize] as usize];
+            let shift = query.shift_to(target);
+            let delta = minus(gap(target.row), lattice.offset(shift));
+            lengths[at as usize] = if shift == UNSHIFTED { f64::NAN } else { dot(delta, delta) };
+        }
+        for square in &mut *lengths {
+            *square = square.sqrt();
+        }
+        (rows, lengths)
+    }
 }

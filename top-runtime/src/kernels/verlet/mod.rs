@@ -4,6 +4,8 @@
 //! apart is not listed, and stays beyond r until the two sets have drifted by the skin together.
 //! Each search measures that drift, so a teleport or a new cell only makes the lists anew.
 
+mod candidates;
+mod grid;
 mod list;
 mod measure;
 mod radial;

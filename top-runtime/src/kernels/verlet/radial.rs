@@ -23,8 +23,8 @@ use crate::{
     simd::{Real, dispatch},
 };
 
-/// The queries that are worth a part of their own.
-const QUERIES_PER_PART: usize = 4000;
+/// So many queries make one part, and each doubling of the parts takes four times as many.
+const QUERIES_OF_ONE_PART: usize = 300;
 /// The most sums, over all parts, for each site.
 const MAX_OVERLAP: usize = 4;
 
@@ -51,7 +51,7 @@ impl Accumulators {
     /// Makes parts for new sites. Fresh pages are dear, so the buffers stay if they are large enough.
     pub fn divide(&mut self, sites: &Sites) {
         let (tiles, slots) = (sites.tiles.len(), sites.sites.len());
-        let mut count = 1 << (sites.queries.len() / QUERIES_PER_PART).max(1).ilog2();
+        let mut count = 1 << ((sites.queries.len() / QUERIES_OF_ONE_PART).max(1).ilog2() / 2);
         loop {
             let part = |at: usize| {
                 let tiles = at * tiles / count..(at + 1) * tiles / count;

@@ -11,6 +11,7 @@ use std::{
 
 use rayon::prelude::*;
 
+use super::grid::{FINE, Grid, Key, sort};
 use crate::{
     Points,
     periodic::{Lattice, Shift},
@@ -21,8 +22,8 @@ use crate::{
 
 /// The most queries that share their candidates.
 pub const TILE: usize = 16;
-/// The bins along a pencil in one width of it.
-const FINE: u32 = 8;
+/// The sites that are read as one vector. Columns have as many more, as padding.
+pub const GROUP: usize = 8;
 /// The sites that make it worth waking another thread.
 pub const SITES_PER_TASK: usize = 4096;
 
@@ -48,38 +49,19 @@ impl Site {
 }
 
 /// Where a site lies, in the order of shifts, from the one image of its row that is in the cell.
-pub use std::cmp::Ordering as Side;
+use std::cmp::Ordering as Side;
 
 type Found = (Site, Side);
-
-/// A site's bin on each axis, from the slowest, and then its place in order of row and shift.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key(u128);
-
-impl Key {
-    fn new([layer, pencil, bin]: [u32; 3], order: u32) -> Self {
-        Self(
-            [layer, pencil, bin, order]
-                .into_iter()
-                .fold(0, |key, part| key << 32 | u128::from(part)),
-        )
-    }
-
-    fn bins(self) -> [u32; 3] {
-        [96, 64, 32].map(|bits| (self.0 >> bits) as u32)
-    }
-
-    fn order(self) -> u32 {
-        self.0 as u32
-    }
-}
 
 /// Sites by slot: those of the targets in order of their keys, then likewise any of other queries.
 pub struct Sites {
     pub sites: Vec<Site>,
-    /// Where they were when they were sorted: the positions of their ghosts.
-    pub anchors: Vec<Vector>,
-    pub sides: Vec<Side>,
+    /// Where they were when they were sorted, axis by axis: the positions of their ghosts.
+    pub anchors: [Vec<f64>; 3],
+    /// A half list takes a site whose turn is after its tile's last slot. A pair inside the cell
+    /// thus goes to its earlier slot; of a pair across the boundary and its opposite, exactly one
+    /// has a target that lies ahead of the cell.
+    pub turns: Vec<u32>,
     /// The slots of the queries, and the stretch of those that makes each tile.
     pub queries: Vec<u32>,
     pub tiles: Vec<Range<usize>>,
@@ -123,21 +105,37 @@ impl Sites {
         let orders = (0..found.len()).into_par_iter().with_min_len(SITES_PER_TASK);
         let mut keys: Vec<_> =
             orders.map(|at| Key::new(grid.bins(position(at)), at as u32)).collect();
-        keys[..targets].par_sort_unstable();
-        keys[targets..].par_sort_unstable();
+        sort(&mut keys[..targets]);
+        sort(&mut keys[targets..]);
 
-        let orders =
-            || keys.par_iter().with_min_len(SITES_PER_TASK).map(|key| key.order() as usize);
-        let (sites, sides): (Vec<_>, Vec<_>) = orders().map(|order| found[order]).unzip();
-        let anchors = orders().map(position).collect();
-        let mut by_row = vec![0; targets];
-        (0..).zip(&keys[..targets]).for_each(|(slot, key)| by_row[key.order() as usize] = slot);
-        let slots = if is_shared { 0 } else { targets as u32 }..keys.len() as u32;
-        let queries = slots.filter(|&slot| sides[slot as usize] == Side::Equal).collect();
+        let (mut anchors, mut turns) =
+            ([(); 3].map(|()| vec![0.0; keys.len() + GROUP]), vec![0; keys.len() + GROUP]);
+        let (mut sites, mut by_row, mut queries) = (Vec::new(), vec![0; targets], Vec::new());
+        rayon::join(
+            || {
+                let [xs, ys, zs] = &mut anchors;
+                for (((x, y), z), key) in xs.iter_mut().zip(ys).zip(zs).zip(&keys) {
+                    [*x, *y, *z] = position(key.order() as usize);
+                }
+            },
+            || {
+                sites.reserve_exact(keys.len());
+                queries.reserve_exact(if is_shared { job.queries.len() } else { others });
+                for ((slot, key), turn) in (0..).zip(&keys).zip(&mut turns) {
+                    let (order, (site, side)) = (key.order() as usize, found[key.order() as usize]);
+                    *turn = [0, slot, u32::MAX][(side as isize + 1) as usize];
+                    sites.push(site);
+                    by_row.get_mut(order).into_iter().for_each(|place| *place = slot);
+                    if side == Side::Equal && (is_shared || order >= targets) {
+                        queries.push(slot);
+                    }
+                }
+            },
+        );
 
         let (tiles, width) = (Vec::new(), grid.width);
         let sites =
-            Self { sites, anchors, sides, queries, tiles, by_row, row_starts, reach, width, keys };
+            Self { sites, anchors, turns, queries, tiles, by_row, row_starts, reach, width, keys };
         Some(Self { tiles: sites.cut_tiles(), ..sites })
     }
 
@@ -145,7 +143,7 @@ impl Sites {
     fn cut_tiles(&self) -> Vec<Range<usize>> {
         let (mut tiles, mut start) = (Vec::new(), 0);
         while let Some(&first) = self.queries.get(start) {
-            let pencil = |slot: u32| self.keys[slot as usize].0 >> 64;
+            let pencil = |slot: u32| self.keys[slot as usize].pencil();
             let joins = |&&slot: &&u32| {
                 let gap = minus(self.anchor(slot), self.anchor(first));
                 pencil(slot) == pencil(first) && gap.iter().all(|gap| gap.abs() <= 2.0 * self.width)
@@ -159,7 +157,8 @@ impl Sites {
 
     #[inline(always)]
     pub fn anchor(&self, slot: u32) -> Vector {
-        self.anchors[slot as usize]
+        let [x, y, z] = &self.anchors;
+        [x[slot as usize], y[slot as usize], z[slot as usize]]
     }
 
     /// The slots of a tile's queries.
@@ -241,43 +240,4 @@ fn near_cell<F: Real>(
     let mut row_starts = vec![0; set.len() + 1];
     (1..).zip(&found).for_each(|(end, (site, _))| row_starts[site.row as usize + 1] = end);
     Some((found, row_starts))
-}
-
-/// Bins such that points within reach differ by at most one pencil on each side, and by at most
-/// [`FINE`] bins along it.
-struct Grid {
-    origin: Vector,
-    width: f64,
-    /// The axis of the layers, of the pencils in a layer, and of the bins in a pencil.
-    axes: [usize; 3],
-}
-
-impl Grid {
-    /// Outliers share the outermost bins, so a sample of the `len` positions places the rest well.
-    fn new(dim: usize, reach: f64, len: usize, position: impl Fn(usize) -> Vector) -> Self {
-        let sample: [Vector; 15] = std::array::from_fn(|at| position(at * len / 15));
-        let sorted = [0, 1, 2].map(|axis| {
-            let mut values = sample.map(|position| position[axis]);
-            values.sort_by(f64::total_cmp);
-            values
-        });
-        let spread = sorted.iter().map(|values| values[11] - values[3]).fold(0.0, f64::max);
-        Self {
-            origin: sorted.map(|values| values[7]),
-            // The margin exceeds the rounding of a bin's number.
-            width: 1.0001 * reach.max(spread * 1e-7),
-            axes: [dim - 1, if dim == 3 { 1 } else { 2 }, 0],
-        }
-    }
-
-    #[inline(always)]
-    fn bins(&self, position: Vector) -> [u32; 3] {
-        let (position, scale) = (minus(position, self.origin), 1.0 / self.width);
-        let bin = |at: usize, per_width: u32| {
-            let bin =
-                position[self.axes[at]] * scale * f64::from(per_width) + f64::from(1u32 << 31);
-            (bin as u32).clamp(FINE, u32::MAX - FINE)
-        };
-        [bin(0, 1), bin(1, 1), bin(2, FINE)]
-    }
 }
