@@ -20,9 +20,12 @@ mod filter;
 mod float;
 pub mod graph;
 mod index;
+#[cfg(feature = "io")]
+pub mod io;
 mod items;
 mod kernel;
 mod kernels;
+mod lock;
 mod memory;
 mod metric;
 mod options;
@@ -51,38 +54,45 @@ mod tuning;
 mod twins;
 mod vector;
 
-pub use buffer::take_mapped_peak;
 pub use error::{Error, Result};
 pub use filter::{Filtered, Where};
 pub use float::Float;
 pub use items::Items;
 pub use kernel::Kernel;
-pub use memory::{Bytes, GIB, KIB, MIB};
+pub use memory::{GIB, KIB, MIB};
 pub use metric::{
     Chebyshev, Cosine, Counterexample, Custom, EditDistance, Euclidean, Formula, Hamming,
-    Haversine, Jaccard, Kind, Levenshtein, Manhattan, Metric, Norms, PointMetric, SquaredEuclidean,
+    Haversine, Jaccard, Levenshtein, Manhattan, Metric, Norms, PointMetric, SquaredEuclidean,
     find_counterexample, minkowski,
 };
 pub use options::Options;
 pub use pairs::{PairBlock, Pairs};
 pub use periodic::Cell;
-pub use plan::{Category, Definition, Landmarks, Plan, Policy, Problem, Shape, pick_landmark_def};
-pub use points::{Points, Stamp};
+pub use plan::{Category, Definition, Landmarks, Plan, Policy, Problem, pick_landmark_def};
+pub use points::Points;
 pub use prepared::{Neighbor, Prepared};
-pub use progress::Progress;
 pub use relation::{
-    AnyRelation, Between, Keep, Relation, Sets, beyond, closest, closest_within, farthest,
-    lower_bound, upper_bound, within,
+    Between, Relation, Sets, beyond, closest, closest_within, farthest, lower_bound, upper_bound,
+    within,
 };
 pub use report::{LoopReport, RelationReport, Report, Work};
 pub use rigid::{Transform, normals};
 pub use seeds::kmeans_seeds;
 pub use set::Set;
-pub use simd::instruction_set;
 pub use space::{Distance, Space};
 pub use strings::Strings;
 pub use sums::Totals;
 pub use top_macros::{include_top, top_problem};
 
-#[cfg(feature = "io")]
-pub mod io;
+// For `topc`, emitted code, the benchmarks and the tests.
+#[doc(hidden)]
+pub use self::{
+    buffer::take_mapped_peak,
+    memory::Bytes,
+    metric::Kind,
+    plan::Shape,
+    points::Stamp,
+    progress::Progress,
+    relation::{AnyRelation, Keep},
+    simd::instruction_set,
+};

@@ -20,7 +20,7 @@ const GREETING: Duration = Duration::from_secs(2);
 
 /// A socket for each other process. It listens only on its own address, and calls only the others'.
 pub fn connect(peers: &Peers) -> Result<Vec<Option<TcpStream>>> {
-    let (deadline, own) = (Instant::now() + peers.patience, peers.rank);
+    let (start, own) = (Instant::now(), peers.rank);
     let unusable = |rank: usize, cause: io::Error| {
         Error::Cluster(format!("cannot use the address of {}: {cause}", peers.name(rank)))
     };
@@ -38,7 +38,7 @@ pub fn connect(peers: &Peers) -> Result<Vec<Option<TcpStream>>> {
     while let Some(missing) =
         (0..sockets.len()).find(|&rank| rank != own && sockets[rank].is_none())
     {
-        let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+        let Some(left) = peers.patience.checked_sub(start.elapsed()) else {
             let seconds = peers.patience.as_secs_f64();
             return Err(Error::Cluster(format!(
                 "{} did not join within {seconds} s",

@@ -1,14 +1,12 @@
 //! The timely dataflow that carries each message to the process it is for.
 //!
-//! timely panics on a broken socket, and waits for ever on a silent one. So it gets sockets that
-//! report either to us and then hold its thread, and each process sends heartbeats.
+//! Each process sends heartbeats, so that silence means a failure.
 
 use std::{
-    io::{self, Read, Write},
-    net::{Shutdown, TcpStream},
+    net::TcpStream,
     sync::{
-        Arc, Mutex, OnceLock,
-        atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
+        Arc, Mutex,
+        atomic::Ordering::SeqCst,
         mpsc::{Receiver, Sender, TryRecvError},
     },
     thread,
@@ -19,10 +17,7 @@ use timely::{
     WorkerConfig,
     communication::{
         AllocatorBuilder, Hooks, WorkerGuards,
-        allocator::{
-            ProcessBuilder,
-            zero_copy::{initialize::initialize_networking_from_sockets, stream::Stream},
-        },
+        allocator::{ProcessBuilder, zero_copy::initialize::initialize_networking_from_sockets},
     },
     dataflow::{
         InputHandle,
@@ -32,7 +27,10 @@ use timely::{
     worker::Worker,
 };
 
-use super::Peers;
+use super::{
+    Peers,
+    watch::{Watch, Watched},
+};
 
 /// A process sends this many heartbeats in the time that the others wait for it.
 const BEATS: u32 = 10;
@@ -55,87 +53,6 @@ pub enum Order {
 pub enum Event {
     Received(usize, Vec<u8>),
     Failed(String),
-}
-
-/// What the sockets have seen.
-#[derive(Default)]
-pub struct Watch {
-    pub bytes_sent: AtomicU64,
-    /// From now on, a peer may close its end.
-    closing: AtomicBool,
-    /// The first peer whose socket broke, and whether it was by silence.
-    broken: OnceLock<(usize, bool)>,
-    worker: OnceLock<thread::Thread>,
-}
-
-impl Watch {
-    pub fn wake(&self) {
-        self.worker.get().inspect(|worker| worker.unpark());
-    }
-}
-
-struct Watched {
-    socket: TcpStream,
-    peer: usize,
-    watch: Arc<Watch>,
-}
-
-impl Watched {
-    fn guard<T>(&self, outcome: io::Result<T>) -> io::Result<T> {
-        use io::ErrorKind::{TimedOut, WouldBlock};
-        let Err(error) = &outcome else { return outcome };
-        self.watch
-            .broken
-            .get_or_init(|| (self.peer, matches!(error.kind(), TimedOut | WouldBlock)));
-        self.watch.wake();
-        loop {
-            thread::park();
-        }
-    }
-}
-
-impl Read for Watched {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            return match self.socket.read(buffer) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Ok(0) if !self.watch.closing.load(SeqCst) => {
-                    self.guard(Err(io::ErrorKind::UnexpectedEof.into()))
-                }
-                outcome => self.guard(outcome),
-            };
-        }
-    }
-}
-
-impl Write for Watched {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.watch.bytes_sent.fetch_add(bytes.len() as u64, SeqCst);
-        let outcome = self.socket.write_all(bytes);
-        self.guard(outcome).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Stream for Watched {
-    fn try_clone(&self) -> io::Result<Self> {
-        Ok(Self {
-            socket: self.socket.try_clone()?,
-            peer: self.peer,
-            watch: Arc::clone(&self.watch),
-        })
-    }
-
-    fn set_nonblocking(&self, nonblocking: bool) -> io::Result<()> {
-        self.socket.set_nonblocking(nonblocking)
-    }
-
-    fn shutdown(&self, how: Shutdown) -> io::Result<()> {
-        self.guard(self.socket.shutdown(how))
-    }
 }
 
 /// Starts one worker. Dropping the result waits until all processes have closed their dataflows.

@@ -8,16 +8,30 @@
 mod connect;
 #[cfg(feature = "cluster")]
 mod dataflow;
+mod host;
 mod join;
 mod message;
+#[cfg(feature = "cluster")]
+mod peers;
+#[cfg(feature = "cluster")]
+mod post;
 mod regions;
 #[cfg(feature = "cluster")]
 mod session;
 mod shard;
+mod trip;
+#[cfg(feature = "cluster")]
+mod watch;
 
 pub(crate) use join::{Joined, join};
 pub(crate) use message::Message;
 #[cfg(feature = "cluster")]
-pub use session::{Cluster, Peers, Traffic};
+pub use peers::Peers;
+#[cfg(feature = "cluster")]
+pub use session::Cluster;
+#[cfg(feature = "cluster")]
+#[doc(hidden)]
+pub use session::Traffic;
 pub(crate) use shard::not_distributed;
+#[doc(hidden)]
 pub use shard::{Shard, require_whole};

@@ -16,8 +16,14 @@ pub trait Link: Send + Sync {
     /// Sends each process its message, and returns the one that each has sent here.
     fn exchange(&self, messages: Vec<Message>) -> Result<Vec<Message>>;
 
-    /// The queries of this process that have travelled, and the processes that they reached.
-    fn travels(&self) -> &[AtomicU64; 2];
+    fn travels(&self) -> &Travels;
+}
+
+/// The queries of this process that have travelled, and the processes that they reached.
+#[derive(Default)]
+pub struct Travels {
+    pub queries: AtomicU64,
+    pub visits: AtomicU64,
 }
 
 /// Which rows of a set this process has.

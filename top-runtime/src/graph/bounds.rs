@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::{
     adjacency::{BACKWARD, FORWARD},
-    frontier::Effort,
+    effort::Effort,
     landmarks::LANDMARKS,
     task::Task,
 };

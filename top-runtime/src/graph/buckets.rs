@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::{
     adjacency::{BACKWARD, FORWARD},
-    frontier::{Effort, Frontier},
+    effort::Effort,
+    frontier::Frontier,
     hierarchy::Hierarchy,
     labels::{Labels, read},
     task::{Scratch, Task, share, starts_of},

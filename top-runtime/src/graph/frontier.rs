@@ -1,76 +1,10 @@
 //! The state of one run of Dijkstra's algorithm, which clears in the time that it took.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
-
-use super::adjacency::{Links, NO_NODE};
-
-/// What searches did, in the units of the report and of the planner.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Effort {
-    /// Vertices taken from a queue.
-    pub settled: u64,
-    /// Arcs looked at.
-    pub scanned: u64,
-    /// Lengths read from landmarks, labels and buckets.
-    pub looked_up: u64,
-}
-
-impl Effort {
-    /// About the nanoseconds that this takes one core. Only ratios between costs matter.
-    pub fn cost(self) -> f64 {
-        80.0 * self.settled as f64 + 12.0 * self.scanned as f64 + 2.0 * self.looked_up as f64
-    }
-
-    /// Of a search of a whole graph.
-    pub fn of_sweep(links: Links) -> Self {
-        Self { settled: links.nodes() as u64, scanned: links.arcs() as u64, looked_up: 0 }
-    }
-}
-
-impl std::iter::Sum for Effort {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |sum, part| sum + part)
-    }
-}
-
-impl std::ops::Add for Effort {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            settled: self.settled + other.settled,
-            scanned: self.scanned + other.scanned,
-            looked_up: self.looked_up + other.looked_up,
-        }
-    }
-}
-
-/// A queue that yields the least key first. Keys are not negative, so their bits are in order.
-#[derive(Default)]
-pub(super) struct Queue(BinaryHeap<Reverse<u128>>);
-
-impl Queue {
-    /// Equal keys come out in the order of their `item`.
-    #[inline]
-    pub fn push(&mut self, key: f64, item: u64) {
-        self.0.push(Reverse(u128::from(key.to_bits()) << 64 | u128::from(item)));
-    }
-
-    #[inline]
-    pub fn pop(&mut self) -> Option<(f64, u64)> {
-        self.0.pop().map(|Reverse(entry)| (f64::from_bits((entry >> 64) as u64), entry as u64))
-    }
-
-    /// Infinity if the queue is empty.
-    #[inline]
-    pub fn least(&self) -> f64 {
-        self.0.peek().map_or(f64::INFINITY, |entry| f64::from_bits((entry.0 >> 64) as u64))
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-}
+use super::{
+    adjacency::{FORWARD, Links, NO_NODE},
+    effort::Effort,
+    queue::Queue,
+};
 
 #[derive(Clone, Copy)]
 struct Visit {
@@ -100,7 +34,7 @@ impl Frontier {
     pub fn start(&mut self, nodes: usize, source: u32, key: f64) {
         self.seen.drain(..).for_each(|node| self.visits[node as usize] = UNSEEN);
         self.visits.resize(nodes, UNSEEN);
-        self.queue.0.clear();
+        self.queue.clear();
         self.reach(source, 0.0, NO_NODE, key);
     }
 
@@ -128,7 +62,7 @@ impl Frontier {
 
     /// Leaves in the queue just the nodes from `first` on that have been reached.
     pub fn requeue(&mut self, first: u32) {
-        self.queue.0.clear();
+        self.queue.clear();
         for at in 0..self.seen.len() {
             let (node, visit) = (self.seen[at], self.visits[self.seen[at] as usize]);
             if node >= first {
@@ -235,5 +169,5 @@ impl Meeting {
 #[inline]
 pub(super) fn facing(both: &mut [Frontier; 2], side: usize) -> (&mut Frontier, &Frontier) {
     let [forward, backward] = both;
-    if side == super::adjacency::FORWARD { (forward, backward) } else { (backward, forward) }
+    if side == FORWARD { (forward, backward) } else { (backward, forward) }
 }

@@ -12,8 +12,9 @@ use rayon::prelude::*;
 use super::{
     adjacency::{BACKWARD, FORWARD, Links, NO_NODE},
     bidirectional::{Guide, meet},
-    frontier::{Frontier, Meeting, Queue},
+    frontier::{Frontier, Meeting},
     pool::Pool,
+    queue::Queue,
 };
 use crate::{
     buffer::{Buffer, footprint},

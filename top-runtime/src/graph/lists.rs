@@ -4,7 +4,9 @@ use rayon::prelude::*;
 
 use super::{
     adjacency::{BACKWARD, FORWARD},
-    frontier::{Effort, Frontier, Queue},
+    effort::Effort,
+    frontier::Frontier,
+    queue::Queue,
     task::{Scratch, Task, starts_of},
 };
 use crate::{buffer::Buffer, search::Sink};

@@ -9,7 +9,6 @@ use super::{
     adjacency::{BACKWARD, FORWARD, NO_NODE},
     bounds,
     buckets::{self, Hubs},
-    frontier::Effort,
     lists,
     plan::{self, Demand},
     task::{Method, Task},
@@ -47,7 +46,6 @@ impl<F: Float> Distance<Nodes, F> for PathLength<'_> {
 }
 
 /// Two lists of nodes in a graph.
-#[doc(hidden)]
 pub struct Routes<'a> {
     pub(super) graph: &'a Graph,
     sets: [Nodes; 2],
@@ -158,11 +156,5 @@ impl<F: Float> Measure<F> for Routes<'_> {
 
     fn routes(&self) -> Option<&Routes<'_>> {
         Some(self)
-    }
-}
-
-impl From<Effort> for Work {
-    fn from(effort: Effort) -> Self {
-        Self { vertices: effort.settled, landmark_distances: effort.looked_up, ..Self::default() }
     }
 }

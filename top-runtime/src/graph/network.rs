@@ -10,11 +10,11 @@ use super::{
     Ids, NodeId, Nodes,
     adjacency::{Adjacency, BACKWARD, FORWARD, Links},
     arcs::{Arcs, checked},
-    pool::{Pool, lock},
+    pool::Pool,
     prepared::Prepared,
     task::Scratch,
 };
-use crate::{Error, Result, Stamp, error::require};
+use crate::{Error, Result, Stamp, error::require, lock::lock};
 
 /// Sums of integers are exact up to here, with room for the halves in ALT's keys.
 const EXACT_UP_TO: f64 = (1u64 << 50) as f64;
@@ -217,7 +217,7 @@ impl Graph {
     }
 
     /// Names the present arcs and weights.
-    pub fn stamp(&self) -> Stamp {
+    pub(super) fn stamp(&self) -> Stamp {
         self.0.stamp
     }
 

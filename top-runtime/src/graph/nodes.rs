@@ -161,7 +161,7 @@ impl Nodes {
     }
 
     /// Tells this list from every other but its clones.
-    pub fn stamp(&self) -> Stamp {
+    pub(super) fn stamp(&self) -> Stamp {
         self.stamp
     }
 }

@@ -1,9 +1,11 @@
 //! Working memory that is as large as the graph, and so must outlive a search.
 
 use std::sync::{
-    Mutex, MutexGuard, PoisonError,
+    Mutex,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
+
+use crate::lock::lock;
 
 /// Threads beyond this many share their shelves.
 const SHELVES: usize = 64;
@@ -14,11 +16,6 @@ struct Shelf<T>(Mutex<Vec<Box<T>>>);
 
 /// Values that threads borrow in turn.
 pub(super) struct Pool<T>(Vec<Shelf<T>>);
-
-/// A lock on something that a panic cannot leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::{
     Graph,
     adjacency::{BACKWARD, FORWARD},
-    frontier::{Effort, Frontier},
+    effort::Effort,
+    frontier::Frontier,
     hierarchy::Hierarchy,
     labels::{Labels, Table},
     landmarks::Landmarks,

@@ -6,7 +6,7 @@ use super::{
     Graph,
     adjacency::{BACKWARD, FORWARD},
     bidirectional::{Unguided, meet},
-    frontier::Effort,
+    effort::Effort,
     task::{Method, Scratch, Task, share, starts_of},
 };
 use crate::{

@@ -111,3 +111,13 @@ fn bad_input_is_refused_and_leaves_the_summary_whole() {
         "line 3"
     );
 }
+
+#[test]
+#[cfg(feature = "cluster")]
+fn a_cluster_of_one_summarizes_its_shard_with_any_patience() {
+    let peers =
+        top_runtime::cluster::Peers::new(["127.0.0.1:0"], 0).patience(std::time::Duration::MAX);
+    let data = Points::from(vec![[1.0], [1.0], [5.0]]);
+    let summary = peers.run(|cluster| coreset(cluster.shard(data)?, &Euclidean, 2, 0.1, 0));
+    assert_eq!(summary.unwrap().weights, [2.0, 1.0]);
+}

@@ -7,17 +7,19 @@
 use rayon::prelude::*;
 
 use super::{
-    super::{
-        adjacency::{FORWARD, Links, NO_NODE},
-        frontier::Effort,
-        pool::Pool,
-    },
     Allowance, GaveUp, Hierarchy, STEP_COST,
     edge::{Edge, Packed},
     remaining::{Node, Remaining, Shortcut, View, ways_and_arcs},
     witness::Witnesses,
 };
-use crate::buffer::{Buffer, footprint};
+use crate::{
+    buffer::{Buffer, footprint},
+    graph::{
+        adjacency::{FORWARD, Links, NO_NODE},
+        effort::Effort,
+        pool::Pool,
+    },
+};
 
 /// A node with more edges is never tried just to learn its priority.
 const SURVEY_MAX_DEGREE: u32 = 64;

@@ -1,13 +1,13 @@
 //! Both directions between two nodes in one record, since most roads run both ways.
 
-use super::super::adjacency::NO_NODE;
+use crate::graph::adjacency::NO_NODE;
 
 /// An [`Edge`] as a buffer holds it.
 pub(super) type Packed = [u64; 4];
 
 /// The shortest arcs or shortcuts from a node to `node` and back.
 #[derive(Clone, Copy)]
-pub(in super::super) struct Edge {
+pub(in crate::graph) struct Edge {
     pub node: u32,
     /// Infinite for a direction that has none.
     pub weights: [f64; 2],

@@ -12,15 +12,16 @@ mod edge;
 mod remaining;
 mod witness;
 
+use edge::{Edge, Packed};
+
 use super::{
     adjacency::{BACKWARD, FORWARD, Links, NO_NODE},
     bidirectional::{Unguided, advance},
     frontier::{Frontier, Meeting, facing},
 };
 use crate::buffer::{Buffer, footprint};
-use edge::{Edge, Packed};
 
-/// The [cost](super::frontier::Effort::cost) of one edge that a contraction looks at.
+/// The [cost](super::effort::Effort::cost) of one edge that a contraction looks at.
 pub(super) const STEP_COST: f64 = 13.0;
 
 /// What a preparation may take.

@@ -3,11 +3,11 @@
 
 use rayon::prelude::*;
 
-use super::{
-    super::adjacency::{BACKWARD, FORWARD, Links, NO_NODE},
-    edge::{Edge, Packed, merge_parallel},
+use super::edge::{Edge, Packed, merge_parallel};
+use crate::{
+    buffer::{Buffer, footprint},
+    graph::adjacency::{BACKWARD, FORWARD, Links, NO_NODE},
 };
-use crate::buffer::{Buffer, footprint};
 
 /// The nodes that one task rewrites.
 const CHUNK: usize = 512;

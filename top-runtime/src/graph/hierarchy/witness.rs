@@ -5,10 +5,10 @@
 //! short and keeps no queue: two hops out from `u`, and one back from `w`.
 
 use super::{
-    super::adjacency::{BACKWARD, FORWARD},
     edge::Edge,
     remaining::{Shortcut, View},
 };
+use crate::graph::adjacency::{BACKWARD, FORWARD};
 
 /// A third hop saves few shortcuts, and costs more than they do.
 const HOPS: usize = 2;

@@ -6,17 +6,20 @@
 use std::sync::Arc;
 
 use super::{
-    super::{
-        adjacency::{BACKWARD, FORWARD},
-        hierarchy::STEP_COST,
-        landmarks::Landmarks,
-        prepared::Prepared,
-        task::Method,
-    },
     Demand,
     cost::{CONTRACTION, LABEL_ENTRY, label_size},
 };
-use crate::{Definition, Plan, Result};
+use crate::{
+    Definition, Plan, Result,
+    graph::{
+        adjacency::{BACKWARD, FORWARD},
+        hierarchy::STEP_COST,
+        landmarks::Landmarks,
+        lists,
+        prepared::Prepared,
+        task::Method,
+    },
+};
 
 const NOT_REPAID: &str = "so few searches would not repay preparing it";
 /// Where searches from both ends cover a good part of the graph, landmarks spare this much.
@@ -146,7 +149,7 @@ impl Contest<'_> {
             self.lose(Definition::Dense, "a search from one end visits more nodes");
         } else if task.paired {
             self.enter(Method::Sweeps(FORWARD));
-        } else if task.ends[BACKWARD].len() < queries || super::lists::floods(task) {
+        } else if task.ends[BACKWARD].len() < queries || lists::floods(task) {
             self.enter(Method::Sweeps(BACKWARD));
         } else {
             self.lose(Definition::Bidirectional, "there are no fewer targets to search from");

@@ -2,16 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::{
-    super::{
-        adjacency::{BACKWARD, FORWARD},
-        buckets::{self, Hubs},
-        frontier::Effort,
-        hierarchy::Hierarchy,
-        lists::{self, Stops},
-        task::{Method, Scratch, Task},
-    },
-    Demand,
+use super::Demand;
+use crate::graph::{
+    adjacency::{BACKWARD, FORWARD},
+    buckets::{self, Hubs},
+    effort::Effort,
+    hierarchy::Hierarchy,
+    lists::{self, Stops},
+    task::{Method, Scratch, Task},
 };
 
 /// Of contracting a road map, for each node and arc.

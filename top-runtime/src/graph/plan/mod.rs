@@ -3,25 +3,19 @@
 //! What a hierarchy and its labels cost shows only in building them, so planning prepares them.
 
 mod auto;
+mod bytes;
 mod cost;
 
 use std::sync::Arc;
 
 use super::{
-    adjacency::{Adjacency, BACKWARD, FORWARD},
+    adjacency::{BACKWARD, FORWARD},
     bounds,
-    frontier::Frontier,
     hierarchy::{Allowance, GaveUp, Hierarchy},
-    labels::Table,
-    landmarks::{LANDMARKS, Landmarks},
-    lists,
+    landmarks::LANDMARKS,
     task::{Method, Task},
-    trips,
 };
-use crate::{
-    Bytes, Category, Definition, Error, Options, Plan, Policy, Result, Shape, buffer::footprint,
-    memory, search::Batch,
-};
+use crate::{Bytes, Category, Definition, Error, Options, Plan, Policy, Result, Shape, memory};
 
 /// The edges that a contraction may look at, for each node and arc of the graph. Road maps take 15
 /// to 150.
@@ -73,52 +67,6 @@ impl<'a> Demand<'a> {
 
     fn size(&self) -> (usize, usize) {
         (self.task.graph.node_count(), self.task.graph.arc_count())
-    }
-
-    /// What every plan takes: the arcs by node, the rows' nodes, and each thread's search.
-    fn plain_bytes(&self) -> usize {
-        let ((nodes, arcs), [queries, targets]) = (self.size(), self.task.ends.map(<[u32]>::len));
-        let (shared, listed) = match self.task.paired {
-            true => (trips::bytes(queries, nodes) + 32 * queries, 0),
-            false => (8 * targets + nodes / 8, targets),
-        };
-        let thread = 2 * Frontier::bytes(nodes, arcs) + 36 * listed + Batch::<f64>::bytes(listed);
-        let rows = footprint(4 * queries) + footprint(4 * targets);
-        2 * Adjacency::bytes(nodes, arcs) + rows + shared + rayon::current_num_threads() * thread
-    }
-
-    fn landmark_bytes(&self) -> usize {
-        let (nodes, arcs) = self.size();
-        self.plain_bytes() + Landmarks::bytes(nodes, arcs, rayon::current_num_threads())
-    }
-
-    /// The most memory that a method takes, while it is built or searched.
-    fn bytes(&self, method: &Method) -> usize {
-        let building = match method {
-            Method::Contraction(hierarchy) | Method::Labels(hierarchy, _) => hierarchy.peak_bytes,
-            _ => 0,
-        };
-        self.searching_bytes(method).max(self.plain_bytes() + building)
-    }
-
-    fn searching_bytes(&self, method: &Method) -> usize {
-        let with = |hierarchy: &Hierarchy| {
-            let buckets =
-                if self.task.paired { 0 } else { cost::bucket_bytes(&self.task, hierarchy) };
-            (self.plain_bytes() + hierarchy.bytes()).saturating_add(buckets)
-        };
-        match method {
-            Method::Sweeps(BACKWARD) if !self.task.paired => {
-                self.plain_bytes().saturating_add(lists::backward_bytes(&self.task))
-            }
-            Method::Sweeps(_) | Method::Bidirectional => self.plain_bytes(),
-            Method::Alt(_) => self.landmark_bytes(),
-            Method::Contraction(hierarchy) => with(hierarchy),
-            Method::Labels(hierarchy, labels) => {
-                let tables = rayon::current_num_threads() * Table::bytes(self.size().0);
-                with(hierarchy).saturating_add(labels.bytes() + tables)
-            }
-        }
     }
 
     fn hierarchy(&self, work: u64, sweeps: f64) -> Result<Arc<Hierarchy>, GaveUp> {
