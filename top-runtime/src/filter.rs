@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{
     Distance, Float, PointMetric, Points, Result, Space, Stamp, error::require, search::Measure,
-    simd::NO_ROW,
+    simd::NO_ROW, stream::Family,
 };
 
 type Test<'a> = dyn Fn(&[u32], &[u32], &mut [bool]) -> Result<()> + Send + Sync + 'a;
@@ -120,6 +120,10 @@ impl<M: Clone> Space<M> {
 }
 
 impl<S, F: Float, M: Distance<S, F>> Distance<S, F> for Filtered<'_, M> {
+    fn family(&self) -> Family {
+        if self.allowed.stamp.is_none() { self.metric.family() } else { Family::Unknown }
+    }
+
     fn measure<'a>(&'a self, queries: &'a S, targets: &'a S) -> Result<Box<dyn Measure<F> + 'a>> {
         let inner = self.metric.measure(queries, targets)?;
         if self.allowed.stamp.is_none() {

@@ -1,6 +1,6 @@
 //! A distance with its constraints: the D and C of a problem.
 
-use crate::{Float, PointMetric, Points, Result, search::Measure};
+use crate::{Float, PointMetric, Points, Result, search::Measure, stream::Family};
 
 /// A distance and the constraints on its pairs.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +28,12 @@ pub trait Distance<S, F: Float>: Clone + Send + Sync {
     #[doc(hidden)]
     fn points<'a>(&self, _set: &'a S) -> Option<&'a Points<'a, F>> {
         None
+    }
+
+    /// What medians and coresets may rely on.
+    #[doc(hidden)]
+    fn family(&self) -> Family {
+        Family::Unknown
     }
 
     /// Itself, if other processes can measure with it.

@@ -6,8 +6,11 @@ use super::{
     Norms, bits::Bits, euclid::Euclid, images::Map, mapped, normed::Normed, sets::PointSets,
 };
 use crate::{
-    Cell, Distance, Error, Float, Points, Result, Space, error::require, search::Measure,
+    Cell, Distance, Error, Float, Points, Result, Space,
+    error::require,
+    search::Measure,
     simd::Real,
+    stream::{Family, Norm},
 };
 
 /// Above this, the rounding of an `f32` distance could exceed the slack that bounds allow for it.
@@ -106,6 +109,23 @@ impl<F: Float> Distance<Points<'_, F>, F> for PointMetric {
 
     fn points<'a>(&self, set: &'a Points<F>) -> Option<&'a Points<'a, F>> {
         Some(set)
+    }
+
+    fn family(&self) -> Family {
+        match &self.kind {
+            _ if self.cell.is_some() => Family::Metric,
+            Kind::Euclidean => Family::Norm(Norm::L2),
+            Kind::Manhattan => Family::Norm(Norm::L1),
+            Kind::Norms(norms) if *norms == Norms::p(2.0) => Family::Norm(Norm::L2),
+            Kind::Norms(norms) if *norms == Norms::p(1.0) => Family::Norm(Norm::L1),
+            Kind::Norms(norms) => Family::metric_if(norms.is_metric()),
+            Kind::Minkowski(p) => Family::metric_if(*p >= 1.0),
+            Kind::Chebyshev | Kind::Jaccard => Family::Metric,
+            Kind::SquaredEuclidean => Family::Squared,
+            Kind::Cosine => Family::Cosine,
+            Kind::Haversine => Family::Haversine,
+            Kind::Hamming => Family::Hamming,
+        }
     }
 
     fn built_in(&self) -> Option<&PointMetric> {

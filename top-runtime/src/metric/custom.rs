@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Distance, Float, Items, Points, Result, Space, Stamp,
     search::{Description, Measure},
+    stream::Family,
 };
 
 /// A distance between items of your own type. By implementing it you vouch that it is pure, 0 from
@@ -112,6 +113,10 @@ impl<M> Custom<M> {
 }
 
 impl<T: Sync + Send, F: Float, M: Metric<T>> Distance<Items<T>, F> for Custom<M> {
+    fn family(&self) -> Family {
+        Family::Metric
+    }
+
     fn measure<'a>(
         &'a self,
         queries: &'a Items<T>,
@@ -135,6 +140,10 @@ impl<T: Sync + Send, F: Float, M: Metric<T>> Distance<Items<T>, F> for Custom<M>
 }
 
 impl<F: Float, M: Metric<[F]>> Distance<Points<'_, F>, F> for Custom<M> {
+    fn family(&self) -> Family {
+        Family::Metric
+    }
+
     fn measure<'a>(
         &'a self,
         queries: &'a Points<F>,
@@ -160,6 +169,10 @@ const ASSUMED_ROUNDING: f64 = 1e-6;
 impl<F: Float, C: Fn(&[f64], &[f64], &mut [f64]) -> Result<()> + Send + Sync>
     Distance<Points<'_, F>, F> for Custom<Formula<C>>
 {
+    fn family(&self) -> Family {
+        Family::metric_if(self.metric.assumed)
+    }
+
     fn measure<'a>(
         &'a self,
         queries: &'a Points<F>,

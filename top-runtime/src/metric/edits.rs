@@ -13,6 +13,7 @@ use crate::{
     Category, Definition, Distance, Float, Plan, Result, Shape, Space, Stamp, Strings, Work,
     kernels::slices::{Features, Slices},
     search::{Ask, Description, Measure, Sink, State, narrowing},
+    stream::Family,
 };
 
 /// The distance of [`Levenshtein`].
@@ -39,6 +40,10 @@ pub fn edits_between(a: &str, b: &str) -> f64 {
 }
 
 impl<F: Float> Distance<Strings, F> for EditDistance {
+    fn family(&self) -> Family {
+        Family::Metric
+    }
+
     fn measure<'a>(
         &'a self,
         queries: &'a Strings,

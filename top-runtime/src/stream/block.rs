@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use zerocopy::{FromBytes, IntoBytes};
 
-use crate::{Float, buffer::Buffer, euclidean::unrolled};
+use crate::{Float, Points, buffer::Buffer};
 
 /// Borrowed points, all of positive weight.
 #[derive(Clone, Copy)]
@@ -40,15 +40,7 @@ impl<'a> Rows<'a> {
 
     /// The coordinates of some rows.
     pub fn gather(&self, rows: &[u32]) -> Vec<f64> {
-        #[inline(always)]
-        fn of(values: &[f64], rows: &[u32], dim: usize) -> Vec<f64> {
-            let mut out = vec![0.0; rows.len() * dim];
-            for (out, &row) in out.chunks_exact_mut(dim).zip(rows) {
-                out.copy_from_slice(&values[row as usize * dim..][..dim]);
-            }
-            out
-        }
-        unrolled!(self.dim, of(self.values, rows))
+        Points::new(self.values, self.dim).expect("these are whole rows").gather(rows)
     }
 
     /// Up to `len` rows, from `start` on.

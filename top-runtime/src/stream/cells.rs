@@ -8,17 +8,15 @@ use std::f64::consts::SQRT_2;
 use super::{
     block::{Block, Rows},
     family::{Family, Norm},
+    numbering::{Numbering, RUN},
 };
-use crate::{buffer::Buffer, simd::dispatch};
+use crate::{buffer::Buffer, metric::sphere::EARTH, simd::dispatch};
 
 /// The most dimensions of a grid.
 const MAX_DIM: usize = 3;
 
 /// A degree of latitude in kilometers, rounded up.
-const DEGREE: f64 = 111.1951;
-
-/// Points whose cells are found before any is looked up, so that the look-ups overlap.
-const RUN: usize = 256;
+const DEGREE: f64 = EARTH.to_radians() * (1.0 + 1e-7);
 
 /// For each dimension, the powers of two by `axis / dim`.
 const STAGGER: [[f64; MAX_DIM]; MAX_DIM] = [[1.0; 3], [1.0, SQRT_2, 0.0], [1.0, 1.26, 1.5874]];
@@ -79,12 +77,12 @@ impl Grid {
 
     fn snap_in<const D: usize>(self, rows: Rows, widths: Widths, most: usize) -> Option<Block> {
         let points = rows.values.as_chunks::<D>().0;
-        let (mut table, mut cells) = (Table::<D>::new(), Buffer::<u32>::zeroed(points.len()));
+        let (mut table, mut cells) = (Numbering::<D>::new(), Buffer::<u32>::zeroed(points.len()));
         let mut keys = [[0.0; D]; RUN];
         for (run, (points, cells)) in points.chunks(RUN).zip(cells.chunks_mut(RUN)).enumerate() {
             dispatch!(_simd => find_middles(points, widths, run * RUN, &mut keys));
             table.number(&keys[..points.len()], run * RUN, cells);
-            if table.keys.len() > most {
+            if table.firsts.len() > most {
                 return None;
             }
         }
@@ -181,77 +179,6 @@ fn find_middles<const D: usize>(
                     out[axis] = middle(point[axis], side, side.recip());
                 }
             }
-        }
-    }
-}
-
-/// Numbers cells in order of appearance, by linear probing.
-struct Table<const D: usize> {
-    /// One more than a cell's number, or 0. A quarter at most are taken, so most probes are one.
-    slots: Buffer<u32>,
-    keys: Vec<[u64; D]>,
-    /// The first row of each cell.
-    firsts: Vec<u32>,
-}
-
-impl<const D: usize> Table<D> {
-    fn new() -> Self {
-        Self { slots: Buffer::default(), keys: Vec::new(), firsts: Vec::new() }
-    }
-
-    /// The bits of a cell's middle differ only at the top, so products are folded onto themselves.
-    #[inline(always)]
-    fn hash(key: &[u64; D]) -> usize {
-        key.iter().fold(0x243f_6a88_85a3_08d3, |hash, part| {
-            let product = u128::from(hash ^ part.rotate_left(32)) * 0x9e37_79b9_7f4a_7c15;
-            product as u64 ^ (product >> 64) as u64
-        }) as usize
-    }
-
-    /// The slot that holds `key`, or else the free one where it belongs.
-    #[inline(always)]
-    fn find(slots: &[u32], keys: &[[u64; D]], key: &[u64; D], hash: usize) -> usize {
-        let mask = slots.len() - 1;
-        let mut at = hash & mask;
-        while slots[at] != 0 && !(0..D).all(|axis| keys[slots[at] as usize - 1][axis] == key[axis])
-        {
-            at = (at + 1) & mask;
-        }
-        at
-    }
-
-    fn number(&mut self, middles: &[[f64; D]], start: usize, cells: &mut [u32]) {
-        let needed = 4 * (self.keys.len() + middles.len());
-        if needed > self.slots.len() {
-            self.slots = Buffer::zeroed((2 * needed).next_power_of_two());
-            let slots = &mut *self.slots;
-            for (cell, key) in self.keys.iter().enumerate() {
-                slots[Self::find(slots, &self.keys, key, Self::hash(key))] = cell as u32 + 1;
-            }
-        }
-        let (slots, mut hashes) = (&mut *self.slots, [0; RUN]);
-        for ((middle, hash), cell) in middles.iter().zip(&mut hashes).zip(cells.iter_mut()) {
-            *hash = Self::hash(&middle.map(f64::to_bits));
-            *cell = slots[*hash & (slots.len() - 1)].wrapping_sub(1);
-        }
-        // Nearly all points find their cell in the first slot; listing the rest takes no branch.
-        let (mut missed, mut count) = ([0u16; RUN], 0);
-        for (row, (middle, &cell)) in middles.iter().zip(cells.iter()).enumerate() {
-            let found = self.keys.get(cell as usize).is_some_and(|key| {
-                (0..D).fold(0, |differs, axis| differs | (key[axis] ^ middle[axis].to_bits())) == 0
-            });
-            missed[count] = row as u16;
-            count += usize::from(!found);
-        }
-        for row in missed[..count].iter().map(|&row| usize::from(row)) {
-            let key = middles[row].map(f64::to_bits);
-            let slot = &mut slots[Self::find(slots, &self.keys, &key, hashes[row])];
-            if *slot == 0 {
-                self.keys.push(key);
-                self.firsts.push((start + row) as u32);
-                *slot = self.keys.len() as u32;
-            }
-            cells[row] = *slot - 1;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What is known of a distance beyond its values.
 
-use crate::{Distance, Float, Manhattan, Norms, Points, Space, search::Description};
+use crate::{Float, Points};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -15,25 +15,8 @@ pub enum Family {
 }
 
 impl Family {
-    pub fn of(description: &Description) -> Self {
-        let is = |space: Space| {
-            let none = Points::<f64>::from(Vec::<[f64; 1]>::new());
-            let measure = space.metric.measure(&none, &none);
-            measure.is_ok_and(|measure| measure.describe().parameters == description.parameters)
-        };
-        match description.name.as_str() {
-            "euclidean" if !description.periodic => Self::Norm(Norm::L2),
-            "norms" if is(Norms::p(2.0).into()) => Self::Norm(Norm::L2),
-            "norms" if is(Manhattan) => Self::Norm(Norm::L1),
-            "squared_euclidean" => Self::Squared,
-            "cosine" => Self::Cosine,
-            "haversine" => Self::Haversine,
-            "hamming" => Self::Hamming,
-            "powers" | "unproven" => Self::Unknown,
-            "custom" => Self::Metric,
-            _ if description.symmetric => Self::Metric,
-            _ => Self::Unknown,
-        }
+    pub fn metric_if(is_metric: bool) -> Self {
+        if is_metric { Self::Metric } else { Self::Unknown }
     }
 
     pub fn norm(self) -> Option<Norm> {

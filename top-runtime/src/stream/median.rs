@@ -13,7 +13,7 @@ use super::{
     weiszfeld::{self, Surface, normalized},
 };
 use crate::{
-    Float, Points, Result, Space, Totals, cluster::require_whole, error::require,
+    Float, Points, Result, Space, Totals, cluster::require_whole, error::require, metric::sphere,
     search::largest_coordinate,
 };
 
@@ -150,10 +150,7 @@ fn start(rows: Rows) -> Vec<f64> {
 }
 
 fn spherical(rows: Rows) -> Vec<f64> {
-    let unit = |place: &[f64]| {
-        let [(up, out), (east, ahead)] = [0, 1].map(|axis| place[axis].to_radians().sin_cos());
-        [out * ahead, out * east, up]
-    };
+    let unit = |place: &[f64]| sphere::unit(place[0], place[1]);
     let (vectors, shares) =
         (rows.values.chunks_exact(2).map(unit).collect::<Vec<_>>(), shares(rows));
     let units = Rows { values: vectors.as_flattened(), weights: Some(&shares), dim: 3 };

@@ -12,7 +12,6 @@ use super::{
     cells::{Grid, Widths},
     cover::{Aim, Cover},
     draw::stratified,
-    family::Family,
     seeds::{Effort, choose},
     sites::{Geometry, Sites},
 };
@@ -32,7 +31,6 @@ const TRIES: usize = 6;
 /// What all reductions of one stream have in common.
 pub struct Reducer<'a> {
     pub geometry: &'a dyn Geometry,
-    pub family: Family,
     /// Without one, points snap to landmarks.
     pub grid: Option<Grid>,
     pub k: usize,

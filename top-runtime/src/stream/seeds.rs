@@ -13,8 +13,12 @@ use crate::Result;
 
 /// The most sites whose distances are stored, which take 128 MiB.
 const MAX_MATRIX: usize = 4096;
-/// The distances that one annealing run looks at, unless `k` asks for more.
+/// The most distances that one annealing run looks at, unless `k` asks for more.
 const WORK: usize = 8_000_000;
+/// How often a run tries each site, if that is within [`WORK`]. More would gain about 0.1% in cost.
+const PASSES: usize = 5;
+/// The tries below which a run is repeated from fresh starts.
+const SHORT: usize = 2000;
 /// The fewest annealing runs, of which the best counts. Threads have no say in their number.
 const RUNS: usize = 2;
 
@@ -64,7 +68,7 @@ pub fn choose(
     let (table, len) = (Table::new(sites, &rows)?, rows.len());
     // Each center needs tries of its own. Their number gives way, up to a point, where tries are dear.
     let each = (8 * WORK / len / k).clamp(20, 150);
-    let tries = (WORK / len).max(each * k).min(40 * len);
+    let tries = (WORK / len).min(PASSES * len).max(each * k).min(40 * len);
     let run = |seed| {
         let mut search = Search::seeded(&table, &weights, k, Rng::with_seed(seed));
         if effort == Effort::Full {
@@ -75,7 +79,7 @@ pub fn choose(
         search.best
     };
     // A small set is soon exhausted, and fresh starts serve it better than longer runs.
-    let runs = if effort == Effort::Full { RUNS * (WORK / len / tries).clamp(1, 8) } else { 1 };
+    let runs = if effort == Effort::Full { RUNS * (SHORT / tries).clamp(1, 8) } else { 1 };
     let seeds: Vec<_> = (0..runs).map(|_| random.u64(..)).collect();
     let best = seeds.into_par_iter().map(run).reduce_with(|a, b| if b.0 < a.0 { b } else { a });
     Ok(best.into_iter().flat_map(|(_, centers)| centers).map(|at| rows[at as usize]).collect())

@@ -25,6 +25,8 @@ pub trait Sites: Sync {
     /// Of the set against itself.
     fn description(&self) -> &Description;
 
+    fn family(&self) -> Family;
+
     /// Relates `queries`, or else all rows, to `targets`.
     fn relate(&self, queries: Option<&[u32]>, targets: &[u32], keep: Keep) -> Result<Found>;
 
@@ -35,10 +37,6 @@ pub trait Sites: Sync {
 impl dyn Sites + '_ {
     pub fn len(&self) -> usize {
         self.description().sizes[0]
-    }
-
-    pub fn family(&self) -> Family {
-        Family::of(self.description())
     }
 
     /// The coordinates, if computing a distance from them is about as cheap as looking it up.
@@ -95,25 +93,32 @@ pub fn search<F: Float>(measure: &dyn Measure<F>, keep: Keep) -> Result<Found> {
 }
 
 /// The sites of any set.
-pub struct SetSites<'a, F: Float>(Box<dyn Measure<F> + 'a>, Description);
+pub struct SetSites<'a, F: Float> {
+    measure: Box<dyn Measure<F> + 'a>,
+    description: Description,
+    family: Family,
+}
 
 impl<'a, F: Float> SetSites<'a, F> {
     pub fn new<S>(set: &'a S, metric: &'a impl Distance<S, F>) -> Result<Self> {
         require_whole(metric.points(set).as_slice(), "a medoid needs all rows")?;
         let measure = metric.measure(set, set)?;
-        let description = measure.describe();
-        Ok(Self(measure, description))
+        Ok(Self { description: measure.describe(), measure, family: metric.family() })
     }
 }
 
 impl<F: Float> Sites for SetSites<'_, F> {
     fn description(&self) -> &Description {
-        &self.1
+        &self.description
+    }
+
+    fn family(&self) -> Family {
+        self.family
     }
 
     fn relate(&self, queries: Option<&[u32]>, targets: &[u32], keep: Keep) -> Result<Found> {
-        let all: Vec<_> = (0..queries.map_or(self.1.sizes[0] as u32, |_| 0)).collect();
-        search(&*self.0.select(queries.unwrap_or(&all), targets)?, keep)
+        let all: Vec<_> = (0..queries.map_or(self.description.sizes[0] as u32, |_| 0)).collect();
+        search(&*self.measure.select(queries.unwrap_or(&all), targets)?, keep)
     }
 
     fn rows(&self) -> Option<Rows<'_>> {
@@ -123,6 +128,8 @@ impl<F: Float> Sites for SetSites<'_, F> {
 
 /// A distance between points, which makes sites of any rows.
 pub trait Geometry: Sync {
+    fn family(&self) -> Family;
+
     fn sites<'a>(&'a self, rows: Rows<'a>) -> Result<Box<dyn Sites + 'a>>;
 }
 
@@ -136,6 +143,10 @@ impl<'m, F: Float, M: PointDistance<F>> Among<'m, F, M> {
 }
 
 impl<F: Float, M: PointDistance<F>> Geometry for Among<'_, F, M> {
+    fn family(&self) -> Family {
+        self.0.family()
+    }
+
     fn sites<'a>(&'a self, rows: Rows<'a>) -> Result<Box<dyn Sites + 'a>> {
         let points = Points::<F>::new(narrowed(rows.values), rows.dim)?;
         let description = self.0.measure(&points, &points)?.describe();
@@ -153,6 +164,10 @@ struct PointSites<'a, F: Float, M> {
 impl<F: Float, M: PointDistance<F>> Sites for PointSites<'_, F, M> {
     fn description(&self) -> &Description {
         &self.description
+    }
+
+    fn family(&self) -> Family {
+        self.metric.family()
     }
 
     fn relate(&self, queries: Option<&[u32]>, targets: &[u32], keep: Keep) -> Result<Found> {

@@ -17,7 +17,7 @@ use crate::{
 /// The most rounds of assigning points and moving centers.
 const MAX_ROUNDS: usize = 100;
 /// The most centers. Past the number of points they only repeat.
-pub const MAX_K: usize = 1 << 24;
+const MAX_K: usize = 1 << 24;
 
 /// Centers for a stream. They are approximate; only the bound on their cost is exact.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,8 +57,13 @@ pub fn kmedoid_seeds<'a, S: Set<'a>, M: Distance<S::Rows, S::Float>>(
     seed_rows(&SetSites::new(set.set(), &space.metric)?, k, seed, weights)
 }
 
-fn seed_rows(sites: &dyn Sites, k: usize, seed: u64, weights: Option<&[f64]>) -> Result<Vec<u32>> {
+pub fn check_k(k: usize) -> Result<()> {
     require!((1..=MAX_K).contains(&k), "k must be from 1 to {MAX_K}, but it is {k}");
+    Ok(())
+}
+
+fn seed_rows(sites: &dyn Sites, k: usize, seed: u64, weights: Option<&[f64]>) -> Result<Vec<u32>> {
+    check_k(k)?;
     require!(sites.len() > 0, "there are no points to choose centers from");
     Totals::check_weights(weights, sites.len())?;
     require!(weights.is_none_or(|all| all.iter().any(|&weight| weight > 0.0)), "every weight is 0");
