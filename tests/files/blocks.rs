@@ -1,12 +1,10 @@
 //! Files long enough to be parsed in many blocks, whole and in batches.
 
-use std::fmt::Write as _;
-use std::io::Write as _;
+use std::{fmt::Write as _, io::Write as _};
 
 use top_runtime::io::{self, Selection, Share, Table};
 
-use crate::npy::npy;
-use crate::{assert_refused, read, read_selected, select};
+use crate::{assert_refused, npy::npy, read, read_selected, select};
 
 const ROWS: usize = 150_000;
 

@@ -8,6 +8,8 @@ use top_runtime::io::{self, Output, Selection, Staged};
 use crate::{assert_refused, assert_survives_damage, narrow, read, read_selected, select, wide};
 
 const POINTS: [f32; 6] = [1.0, 2.5, -3.0, 4.0, 5.0, 6.0];
+/// Where the record that describes the compression starts in [`las`].
+const LAZ_RECORD: usize = 375 + 54;
 
 fn ply(format: &str, count: u64, body: &[u8]) -> Vec<u8> {
     let header = format!(
@@ -39,14 +41,21 @@ fn compressed() -> Vec<u8> {
     [&[27, 0, 0, 0, 26, 0, 0, 0, 25, 7, 7][..], &fields].concat()
 }
 
-fn las(is_compressed: bool) -> Vec<u8> {
+fn las(format: u8, is_compressed: bool) -> Vec<u8> {
     let mut header = las::Builder::from((1, 4));
+    header.point_format = las::point::Format::new(format).unwrap();
+    header.point_format.extra_bytes = u16::from(format > 6);
     header.point_format.is_compressed = is_compressed;
     header.transforms.x.offset = 500_000.0;
     let mut writer =
         las::Writer::new(Cursor::new(Vec::new()), header.into_header().unwrap()).unwrap();
     for (x, y, z, intensity) in [(500_001.0, 2.5, -3.0, 9), (500_004.0, 5.0, 6.0, 8)] {
-        writer.write_point(las::Point { x, y, z, intensity, ..Default::default() }).unwrap();
+        let mut point = las::Point { x, y, z, intensity, ..Default::default() };
+        point.gps_time = (format >= 6).then_some(0.0);
+        point.color = (format >= 7).then(Default::default);
+        point.nir = (format >= 8).then_some(0);
+        point.extra_bytes = vec![0; usize::from(format > 6)];
+        writer.write_point(point).unwrap();
     }
     writer.into_inner().unwrap().into_inner()
 }
@@ -71,7 +80,7 @@ fn every_encoding_gives_the_same_cloud() {
 
 #[test]
 fn a_scan_is_scaled_and_offset() {
-    for file in [las(false), las(true)] {
+    for file in [las(0, false), las(0, true), las(6, true), las(7, true), las(8, true)] {
         assert_eq!(
             read(&file).unwrap().values,
             wide(&[500_001.0, 2.5, -3.0, 500_004.0, 5.0, 6.0], 3)
@@ -79,7 +88,7 @@ fn a_scan_is_scaled_and_offset() {
         let intensity = read_selected(&file, &select(&["intensity"], None)).unwrap();
         assert_eq!(intensity.values.into_f64(), [9.0, 8.0]);
     }
-    assert_survives_damage(&las(false));
+    assert_survives_damage(&las(0, false));
 }
 
 #[test]
@@ -95,13 +104,43 @@ fn a_false_count_is_refused() {
     let huge = 1 << 40;
     assert_refused(ply("binary_big_endian", huge, &[0]), "more than the file holds");
     assert_refused(ply("ascii", 3, b"0\n7 1 2 3\n"), "claims 3 points, but 1 follow");
+    let empties = "element a 90\nelement b 90\nelement vertex 0\nproperty float x\nend_header\n";
+    assert_refused(format!("ply\nformat binary_big_endian 1.0\n{empties}"), "claims 90 of `b`");
     assert_refused(pcd("binary", huge, &[0; 26]), "more than the file holds");
     assert_refused(pcd("binary_compressed", huge, &compressed()), "which the file does not hold");
 
-    const LAZ_ITEMS: usize = 375 + 54 + 32;
-    let mut without_items = las(true);
-    without_items[LAZ_ITEMS] = 0;
+    let mut without_items = las(0, true);
+    without_items[LAZ_RECORD + 32] = 0;
     assert_refused(without_items, "does not describe the file's points");
+}
+
+/// Where a scan's points start. In LAZ, the offset of the table of chunks comes first.
+fn points_of(file: &[u8]) -> usize {
+    las::raw::Header::read_from(file).unwrap().offset_to_point_data as usize
+}
+
+#[test]
+fn a_false_size_of_a_layer_is_refused() {
+    let mut file = las(6, true);
+    let first_layer = points_of(&file) + 8 + 30 + 4;
+    file[first_layer..][..4].fill(0xff);
+    assert_refused(file, "claim more data than the file holds");
+}
+
+/// The decoder panics if chunks vary in size and their table is empty.
+#[test]
+fn a_damaged_scan_is_one_error_and_prints_no_panic() {
+    let mut file = las(0, true);
+    let table = i64::from_le_bytes(*file[points_of(&file)..].first_chunk().unwrap()) as usize;
+    file[LAZ_RECORD + 12..][..4].fill(0xff);
+    file[table + 4] = 0;
+    let scan = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&scan, file).unwrap();
+    let mut topc = std::process::Command::new(env!("CARGO_BIN_EXE_topc"));
+    let run =
+        topc.args(["run", "kmeans", &format!("data={}", scan.path().display())]).output().unwrap();
+    let message = String::from_utf8(run.stderr).unwrap();
+    assert!(message.contains("its data is damaged") && !message.contains("panic"), "{message}");
 }
 
 #[test]

@@ -31,6 +31,15 @@ fn a_word_list_is_verbatim() {
 }
 
 #[test]
+fn a_word_list_may_be_its_own_numbers() {
+    let both =
+        Selection { content: Content::Text, numbers: vec!["1".into()], ..Selection::default() };
+    let table = read_selected("007\n2\n", &both).unwrap();
+    assert_eq!(table.numbers, [[7.0, 2.0]]);
+    assert_eq!(table.texts, [["007", "2"]]);
+}
+
+#[test]
 fn a_column_of_text_needs_no_numbers_beside_it() {
     let expected = ["12 Mill St, Ayr", "6\" nail"];
     for (text, columns) in [
@@ -112,6 +121,10 @@ fn an_xyz_file_gives_its_first_frame_and_its_cell() {
         atoms
     );
 
+    assert_refused(
+        "1\nProperties=pos:R:3:q:R:16000000\n1 2 3\n",
+        "line 2: `Properties` claims more",
+    );
     assert_refused("99999999999\n\nO 1 2 3\n", "claims 99999999999 points, but 1 follow");
     assert_refused("1\n\nO 1 2 3\nH 4 5 6\n", "line 4: the header claims 1 points, but more");
     assert_refused("2\n\nO 1 2 3\nH 4 x 6\n", "line 4, column 3: `x` is not a number");
@@ -120,7 +133,18 @@ fn an_xyz_file_gives_its_first_frame_and_its_cell() {
 #[test]
 fn a_dense_matrix_is_stored_by_columns() {
     let file = "%%MatrixMarket matrix array real general\n% made by hand\n3 2\n1\n2\n3\n4\n5\n6\n";
-    assert_eq!(read(file).unwrap().values, wide(&[1.0, 4.0, 2.0, 5.0, 3.0, 6.0], 2));
-    assert_refused(file.replace("3 2", "2 2"), "more than 2 × 2 values");
-    assert_refused(file.replace("array", "coordinate"), "a sparse matrix is a graph");
+    for saved in
+        [file.into(), format!("\u{feff}{file}"), file.replace('\n', "\r"), file.to_lowercase()]
+    {
+        assert_eq!(read(saved).unwrap().values, wide(&[1.0, 4.0, 2.0, 5.0, 3.0, 6.0], 2));
+    }
+    assert_refused(
+        "%%MatrixMarket matrix array real general\n0 16000000\n",
+        "cannot hold points of",
+    );
+    assert_refused(file.replace("3 2", "2 2"), "it has 4 entries, but it has 6");
+    assert_refused(
+        file.replace("array", "coordinate").replace("3 2", "3 2 6"),
+        "a sparse matrix is a graph",
+    );
 }

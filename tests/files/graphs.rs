@@ -2,20 +2,19 @@
 
 use std::path::Path;
 
-use top_runtime::graph::Graph;
-use top_runtime::io::{self, Selection, graph};
+use top_runtime::{
+    graph::Graph,
+    io::{self, Selection, graph},
+};
 
-use crate::select;
+use crate::{npy::npy, select, with_file};
 
 /// The value and the notes of `bytes` as a file, whose name in an error is `data`.
 fn load<T>(
     bytes: impl AsRef<[u8]>,
     read: impl FnOnce(&Path) -> Result<(T, Vec<String>), io::Error>,
 ) -> Result<(T, String), String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    let (value, notes) = read(file.path())
-        .map_err(|error| io::Error { path: "data".into(), ..error }.to_string())?;
+    let (value, notes) = with_file("data", bytes, read)?;
     Ok((value, notes.join("; ")))
 }
 
@@ -45,9 +44,8 @@ fn assert_refused(cases: &[(&str, &str)]) {
 }
 
 fn floats(shape: &str, values: &[f64]) -> Vec<u8> {
-    let header = format!("{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}\n");
-    let start = [b"\x93NUMPY\x01\x00", &[header.len() as u8, 0][..], header.as_bytes()].concat();
-    start.into_iter().chain(values.iter().flat_map(|value| value.to_le_bytes())).collect()
+    let bytes = Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes()));
+    npy("'<f8'", "False", shape, &bytes)
 }
 
 #[test]

@@ -10,19 +10,31 @@ mod parquet;
 mod pictures;
 mod text;
 
-use top_runtime::Points;
-use top_runtime::io::{self, Selection, Table, Values};
+use std::path::Path;
+
+use top_runtime::{
+    Points,
+    io::{self, Selection, Table, Values},
+};
 
 fn read_selected(bytes: impl AsRef<[u8]>, selection: &Selection) -> Result<Table, String> {
     read_named("data", bytes, selection)
 }
 
-/// Reads `bytes` as a file of this name, whose name in an error is `data`.
 fn read_named(name: &str, bytes: impl AsRef<[u8]>, selection: &Selection) -> Result<Table, String> {
+    with_file(name, bytes, |path| io::read(path, selection))
+}
+
+/// Reads `bytes` as a file of this name, whose name in an error is `data`.
+fn with_file<T>(
+    name: &str,
+    bytes: impl AsRef<[u8]>,
+    read: impl FnOnce(&Path) -> Result<T, io::Error>,
+) -> Result<T, String> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join(name);
     std::fs::write(&path, bytes).unwrap();
-    io::read(&path, selection).map_err(|error| {
+    read(&path).map_err(|error| {
         assert_eq!(error.path, path);
         io::Error { path: "data".into(), ..error }.to_string()
     })

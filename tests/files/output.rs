@@ -1,5 +1,4 @@
-use std::fs;
-use std::path::Path;
+use std::{fs, path::Path};
 
 use top_runtime::io::{self, Format, Output, Selection, Staged, Table};
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use parquet::data_type::FloatType;
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
+use parquet::{
+    data_type::{DataType, FloatType, Int32Type},
+    file::writer::SerializedFileWriter,
+    schema::parser::parse_message_type,
+};
 use top_runtime::io::{Output, Selection, Staged};
 
 use crate::{assert_refused, assert_survives_damage, narrow, read, read_selected, select, wide};
@@ -16,26 +18,37 @@ fn written(output: &Output) -> Vec<u8> {
     std::fs::read(&files.commit().unwrap()[0]).unwrap()
 }
 
+/// A file of one column, with these values and their levels of definition and repetition.
+fn one_column<T: DataType>(column: &str, values: &[T::T], levels: Option<[&[i16]; 2]>) -> Vec<u8> {
+    let schema = Arc::new(parse_message_type(&format!("message m {{ {column} }}")).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    let [defined, repeated] = [0, 1].map(|at| levels.map(|levels| levels[at]));
+    column.typed::<T>().write_batch(values, defined, repeated).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    file.into_inner().unwrap()
+}
+
 /// A column of lists, where an empty one is missing.
 fn lists(rows: &[&[f32]]) -> Vec<u8> {
-    let schema = "message m { optional group vector (LIST) { repeated group list { required float element; } } }";
-    let schema = Arc::new(parse_message_type(schema).unwrap());
-    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
     let levels = |row: &&[f32]| {
         Vec::from_iter(
             (0..row.len().max(1)).map(|at| (2 * i16::from(!row.is_empty()), i16::from(at > 0))),
         )
     };
     let (defined, repeated): (Vec<_>, Vec<_>) = rows.iter().flat_map(levels).unzip();
-    let mut group = file.next_row_group().unwrap();
-    let mut column = group.next_column().unwrap().unwrap();
-    column
-        .typed::<FloatType>()
-        .write_batch(&rows.concat(), Some(&defined), Some(&repeated))
-        .unwrap();
-    column.close().unwrap();
-    group.close().unwrap();
-    file.into_inner().unwrap()
+    let column = "optional group vector (LIST) { repeated group list { required float element; } }";
+    one_column::<FloatType>(column, &rows.concat(), Some([&defined, &repeated]))
+}
+
+#[test]
+fn short_integers_are_narrow() {
+    let of =
+        |kind| one_column::<Int32Type>(&format!("required int32 x ({kind});"), &[-7, 300], None);
+    assert_eq!(read(of("INT_16")).unwrap().values, narrow(&[-7.0, 300.0], 1));
+    assert_eq!(read(of("INT_32")).unwrap().values, wide(&[-7.0, 300.0], 1));
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn a_photo_is_read_upright() {
 fn a_png_keeps_its_colors_and_opacity() {
     for alpha in [None, Some(vec![255, 9])] {
         let (picture, mut file) = (Picture { width: 1, height: 2, alpha }, Vec::new());
+        assert!(picture.write_png(&[0; 9], &mut file).is_err());
         picture.write_png(&[1, 2, 3, 255, 0, 6], &mut file).unwrap();
         let table = read(&file).unwrap();
         assert_eq!(

@@ -123,6 +123,12 @@ impl<'a, F: Float> Points<'a, F> {
         }
     }
 
+    /// For a reader that has scanned the values already.
+    #[cfg(feature = "io")]
+    pub(crate) fn with_magnitudes(self, magnitudes: Magnitudes) -> Self {
+        Self { magnitudes: magnitudes.into(), ..self }
+    }
+
     pub(crate) fn in_shard(self, shard: Option<Shard>) -> Self {
         Self { shard, ..self }
     }

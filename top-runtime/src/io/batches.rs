@@ -1,15 +1,20 @@
 //! Reads a file of any length in bounded memory, while its first rows are already in use.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::{
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::mpsc::{Receiver, sync_channel},
+};
 
-use super::binary::array::Array;
-use super::binary::{npy, vecs};
-use super::error::Fault;
-use super::input::{Input, Stored, label};
-use super::table::skipped_note;
-use super::{Error, Kind, Selection, Share, Table, read_input, text};
+use super::{
+    Error, Kind, Selection, Share, Table,
+    binary::{array::Array, npy, vecs},
+    error::Fault,
+    input::{Input, Stored, label},
+    read_input,
+    table::skipped_note,
+    text,
+};
 
 /// The values in a batch.
 const BATCH_VALUES: usize = 1 << 19;

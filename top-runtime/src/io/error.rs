@@ -1,7 +1,6 @@
 //! What went wrong with a file, and where.
 
-use std::path::PathBuf;
-use std::{fmt, io};
+use std::{fmt, io, path::PathBuf};
 
 /// A file that could not be read or written. It prints as `FILE, line 7, column 2: cause`.
 #[derive(Debug)]

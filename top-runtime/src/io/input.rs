@@ -1,13 +1,15 @@
 //! The bytes of a file, a pipe or standard input, with gzip undone.
 
-use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::{self, Cursor, Read, Seek, SeekFrom},
+    path::Path,
+};
 
 use flate2::read::MultiGzDecoder;
 
-use super::error::Fault;
+use super::error::{Fault, quoted};
 
 /// Enough to tell the format by.
 const HEAD_BYTES: u64 = 1 << 16;
@@ -43,6 +45,14 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
 pub(super) fn check_is_text(bytes: &[u8]) -> Result<(), Fault> {
     let cause = "this is neither text nor a known format; save it as text in UTF-8";
     memchr::memchr(0, bytes).map_or(Ok(()), |_| Err(Fault::new(cause)))
+}
+
+/// Decoding leaves a replacement character for each byte that is not UTF-8.
+pub(super) fn check_utf8(text: &str) -> Result<&str, Fault> {
+    match text.contains(char::REPLACEMENT_CHARACTER) {
+        true => Err(Fault::new(format!("{} is not UTF-8; save the file in UTF-8", quoted(text)))),
+        false => Ok(text),
+    }
 }
 
 impl Input {

@@ -1,11 +1,12 @@
 //! Tells a file's format from its first bytes.
 
-use super::binary::element::Element;
-use super::binary::{npy, vecs};
-use super::error::Fault;
-use super::formats;
-use super::input::Input;
-use super::text::{matrix, xyz};
+use super::{
+    binary::{element::Element, npy, vecs},
+    error::Fault,
+    formats,
+    input::Input,
+    text::{market, xyz},
+};
 
 /// Files that are often mistaken for tables, by their first bytes.
 const OTHERS: &[(&[u8], &str)] = &[
@@ -39,7 +40,7 @@ impl Kind {
         }
         Ok(match head {
             _ if head.starts_with(npy::MAGIC) => Self::Npy,
-            _ if head.starts_with(matrix::MAGIC) => Self::Whole(matrix::read),
+            _ if market::is_market(head) => Self::Whole(market::read),
             _ if let Some(reader) = formats::reader(head) => Self::Whole(reader?),
             _ if xyz::is_xyz(input) => Self::Xyz,
             _ => Self::Text,

@@ -26,10 +26,13 @@ mod schema;
 mod selection;
 mod table;
 mod text;
+mod values;
 mod write;
 
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::{
+    io::{self, BufWriter, Write},
+    path::Path,
+};
 
 pub use batches::{Batches, read_batches};
 pub use error::Error;
@@ -37,7 +40,8 @@ use error::Fault;
 use input::Input;
 use kind::Kind;
 pub use selection::{Content, Selection, Share};
-pub use table::{Picture, Table, Values};
+pub use table::{Picture, Table};
+pub use values::Values;
 pub use write::{Format, Numbers, Output, Staged};
 
 /// The most values that a row may have.
@@ -65,6 +69,7 @@ fn read_input(input: Input, selection: &Selection) -> Result<Table, Fault> {
 }
 
 /// Runs `write` on buffered standard output. A reader that has left, such as `head`, is no error.
+#[doc(hidden)]
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let mut out = BufWriter::new(io::stdout().lock());
     let written = write(&mut out).and_then(|()| out.flush());

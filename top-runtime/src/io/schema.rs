@@ -1,7 +1,9 @@
 //! Decides what each column of a file is for, where the user has not said.
 
-use super::error::{Fault, listed, quoted};
-use super::selection::{Content, Selection, find};
+use super::{
+    error::{Fault, listed, quoted},
+    selection::{Content, Selection, find},
+};
 
 /// In a table of this many rows, a first row or column that counts up by one is hardly data.
 pub(super) const COUNTING_ROWS: usize = 8;
@@ -51,6 +53,12 @@ pub(super) struct Picks {
 }
 
 impl Schema {
+    /// Nameless columns, all of them coordinates.
+    pub fn unnamed(width: usize) -> Self {
+        let coordinates = Some((0..width).collect());
+        Self { names: Vec::new(), numeric: vec![true; width], coordinates }
+    }
+
     /// Numeric columns, of which `x`, `y` and perhaps `z` place a point.
     pub fn spatial(names: Vec<String>) -> Self {
         let axis = |axis: &str| names.iter().position(|name| name.eq_ignore_ascii_case(axis));

@@ -97,6 +97,11 @@ impl Selection {
         let lists = self.columns.iter().chain(&self.id).chain(&self.numbers).chain(&self.texts);
         lists.map(|name| name.trim())
     }
+
+    /// Those of them that only a header can give.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.wanted().filter(|name| name.parse::<usize>().is_err())
+    }
 }
 
 pub(super) fn find(wanted: &str, names: &[String], width: usize) -> Result<usize, Fault> {

@@ -2,86 +2,11 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
-
-use super::Share;
-use super::error::{listed, quoted};
-use crate::buffer::Buffer;
-use crate::{Float, Points};
-
-/// Rows of numbers, in the narrowest float type that holds the file's type exactly.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Values {
-    /// From binary files of f32, f16, bools, and integers of up to 16 bits.
-    F32(Points<'static, f32>),
-    /// From text, and from binary files of f64 and wider integers.
-    F64(Points<'static, f64>),
-}
-
-/// Evaluates `$body` on the points of either float type.
-macro_rules! either {
-    ($values:expr, $points:pat => $body:expr) => {
-        match $values {
-            $crate::io::Values::F32($points) => $body,
-            $crate::io::Values::F64($points) => $body,
-        }
-    };
-}
-pub(super) use either;
-
-impl From<Points<'static, f32>> for Values {
-    fn from(points: Points<'static, f32>) -> Self {
-        Self::F32(points)
-    }
-}
-
-impl From<Points<'static, f64>> for Values {
-    fn from(points: Points<'static, f64>) -> Self {
-        Self::F64(points)
-    }
-}
-
-impl Values {
-    /// The same rows as f64.
-    pub fn widen(self) -> Points<'static, f64> {
-        match self {
-            Self::F32(points) => {
-                let mut wide = Buffer::zeroed(points.as_slice().len());
-                let pairs = wide.par_chunks_mut(1 << 18).zip(points.as_slice().par_chunks(1 << 18));
-                pairs.for_each(|(wide, narrow)| {
-                    wide.iter_mut().zip(narrow).for_each(|(wide, &narrow)| *wide = narrow.into());
-                });
-                Points::of_buffer(wide, points.dim())
-            }
-            Self::F64(points) => points,
-        }
-    }
-
-    /// The same numbers as f64, row after row.
-    pub fn into_f64(self) -> Vec<f64> {
-        self.widen().into_vec()
-    }
-
-    /// `values` holds whole rows.
-    pub(super) fn of<F: Float>(values: Vec<F>, dim: usize) -> Self
-    where
-        Self: From<Points<'static, F>>,
-    {
-        Points::of_buffer(Buffer::Heap(values), dim).into()
-    }
-
-    pub(super) fn dim(&self) -> usize {
-        either!(self, points => points.dim())
-    }
-
-    pub(super) fn rows(&self) -> usize {
-        either!(self, points => points.len())
-    }
-
-    pub(super) fn column(&self, column: usize) -> impl ExactSizeIterator<Item = f64> {
-        (0..self.rows()).map(move |row| either!(self, points => points.row(row)[column].to_f64()))
-    }
-}
+use super::{
+    Share,
+    error::{listed, quoted},
+    values::{Values, either},
+};
 
 /// The columns of a file that a [`Selection`](super::Selection) asked for. Numbers are finite.
 #[derive(Clone, Debug, PartialEq)]
@@ -145,19 +70,25 @@ impl Table {
     }
 
     /// Leaves out the rows in `skipped`, which are in order. None has been left out before.
+    #[doc(hidden)]
     pub fn skip(&mut self, skipped: Vec<usize>) {
-        fn keep<T: Clone>(rows: &[T], dim: usize, kept: &[usize]) -> Vec<T> {
-            kept.iter().flat_map(|row| &rows[row * dim..][..dim]).cloned().collect()
-        }
         self.rows -= skipped.len();
         self.skipped = skipped;
-        let (kept, dim) = (self.row_numbers(), self.columns);
+        self.keep(&self.row_numbers());
+    }
+
+    /// Keeps these `rows` of the coordinates and the further columns.
+    fn keep(&mut self, rows: &[usize]) {
+        fn kept<T: Clone>(values: &[T], dim: usize, rows: &[usize]) -> Vec<T> {
+            rows.iter().flat_map(|row| &values[row * dim..][..dim]).cloned().collect()
+        }
+        let dim = self.columns;
         if self.values.rows() > 0 {
             self.values =
-                either!(&self.values, p => Values::of(keep(p.as_slice(), dim, &kept), dim));
+                either!(&self.values, p => Values::of(kept(p.as_slice(), dim, rows), dim));
         }
-        self.numbers.iter_mut().for_each(|column| *column = keep(column, 1, &kept));
-        self.texts.iter_mut().for_each(|column| *column = keep(column, 1, &kept));
+        self.numbers.iter_mut().for_each(|column| *column = kept(column, 1, rows));
+        self.texts.iter_mut().for_each(|column| *column = kept(column, 1, rows));
     }
 
     /// The `share` of a table that was read whole.
@@ -167,14 +98,8 @@ impl Table {
         }
         let in_file = share.of(self.rows + self.skipped.len());
         let read = |row: usize| row - self.skipped.partition_point(|&skipped| skipped < row);
-        let (rows, dim) = (read(in_file.start)..read(in_file.end), self.columns);
-        if self.values.rows() > 0 {
-            let values = rows.start * dim..rows.end * dim;
-            self.values =
-                either!(&self.values, p => Values::of(p.as_slice()[values].to_vec(), dim));
-        }
-        self.numbers.iter_mut().for_each(|column| *column = column[rows.clone()].to_vec());
-        self.texts.iter_mut().for_each(|column| *column = column[rows.clone()].to_vec());
+        let rows = Vec::from_iter(read(in_file.start)..read(in_file.end));
+        self.keep(&rows);
         let ids = self.ids.map(|ids| ids[in_file.clone()].to_vec());
         let skipped = self.skipped.iter().filter(|row| in_file.contains(row));
         let skipped = skipped.map(|row| row - in_file.start).collect();
@@ -183,6 +108,7 @@ impl Table {
 
     /// Puts the columns in the order of `names`, if the table has just those names in another
     /// order, so that `lon,lat` is never measured against `lat,lon`. Adds a note if it does.
+    #[doc(hidden)]
     pub fn align_with(&mut self, names: &[String]) {
         let Some(own) = self.names.as_mut().filter(|own| own.len() == names.len()) else { return };
         let mut unused: HashMap<_, _> = own.iter().map(|n| n.to_lowercase()).zip(0..).collect();

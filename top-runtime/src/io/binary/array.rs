@@ -3,15 +3,13 @@
 use rayon::prelude::*;
 use zerocopy::IntoBytes;
 
-use super::columns::require_finite;
-use super::element::Element;
-use crate::buffer::{Buffer, HUGE_PAGE};
-use crate::io::error::Fault;
-use crate::io::input::Stored;
-use crate::io::schema::Schema;
-use crate::io::table::either;
-use crate::io::{Selection, Table, Values};
-use crate::{Float, Points};
+use super::{columns::require_finite, element::Element};
+use crate::{
+    Float, Points,
+    buffer::{Buffer, HUGE_PAGE},
+    io::{Selection, Table, Values, error::Fault, input::Stored, schema::Schema, values::either},
+    points::Magnitudes,
+};
 
 /// Data is read in pieces that stay in the cache while they are converted and checked.
 const PIECE_VALUES: usize = 1 << 15;
@@ -55,14 +53,12 @@ impl Array {
         start: u64,
         selection: &Selection,
     ) -> Result<Table, Fault> {
-        let width = self.width - self.lead;
-        let coordinates = Some((0..width).collect());
-        let schema = Schema { names: Vec::new(), numeric: vec![true; width], coordinates };
-        let picks = schema.pick(selection, &mut Vec::new())?;
-        let (stored, is_finite): (Values, _) = match self.element.is_narrow() {
-            true => self.load::<f32>(source, start).map(|(all, finite)| (all.into(), finite))?,
-            false => self.load::<f64>(source, start).map(|(all, finite)| (all.into(), finite))?,
+        let picks = Schema::unnamed(self.width - self.lead).pick(selection, &mut Vec::new())?;
+        let stored: Values = match self.element.is_narrow() {
+            true => self.load::<f32>(source, start)?.into(),
+            false => self.load::<f64>(source, start)?.into(),
         };
+        let is_finite = either!(&stored, all => all.magnitudes().most.is_finite());
         either!(&stored, all => self.check_leads(all))?;
 
         let column =
@@ -97,17 +93,13 @@ impl Array {
         )))
     }
 
-    /// All elements as they are stored, and whether they are finite.
-    fn load<F: Float>(
-        &self,
-        source: &Stored,
-        start: u64,
-    ) -> Result<(Points<'static, F>, bool), Fault> {
+    /// All elements as they are stored. Their range is taken on the way, which spares a search its pass.
+    fn load<F: Float>(&self, source: &Stored, start: u64) -> Result<Points<'static, F>, Fault> {
         let (size, page_values) = (self.element.size, HUGE_PAGE / size_of::<F>());
         let mut values = Buffer::<F>::try_zeroed(self.rows * self.width)?;
         let read_page = |bytes: &mut Vec<u8>, (page, values): (usize, &mut [F])| {
             let mut offset = start + (page * page_values * size) as u64;
-            let mut is_finite = true;
+            let mut magnitudes = Magnitudes::NONE;
             for piece in values.chunks_mut(PIECE_VALUES) {
                 if self.element.is::<F>() {
                     source.read_at(offset, piece.as_mut_bytes())?;
@@ -117,15 +109,13 @@ impl Array {
                     self.element.decode(bytes, size, piece);
                 }
                 offset += (piece.len() * size) as u64;
-                // Only NaN and infinity fail this, and without an early exit the loop vectorizes.
-                is_finite &=
-                    piece.iter().fold(true, |all, &x| all & (x * F::default() == F::default()));
+                magnitudes = magnitudes.union((F::compiled().magnitudes)(piece));
             }
-            std::io::Result::Ok(is_finite)
+            std::io::Result::Ok(magnitudes)
         };
         let pages = values.par_chunks_mut(page_values).enumerate().map_init(Vec::new, read_page);
-        let is_finite = pages.try_reduce(|| true, |a, b| Ok(a && b))?;
-        Ok((Points::of_buffer(values, self.width), is_finite))
+        let magnitudes = pages.try_reduce(|| Magnitudes::NONE, |a, b| Ok(a.union(b)))?;
+        Ok(Points::of_buffer(values, self.width).with_magnitudes(magnitudes))
     }
 
     fn check_leads<F: Float>(&self, stored: &Points<F>) -> Result<(), Fault> {

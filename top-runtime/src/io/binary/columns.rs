@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 
 use super::element::flaw;
-use crate::buffer::Buffer;
-use crate::io::error::Fault;
-use crate::io::schema::Schema;
-use crate::io::table::{either, skipped_note};
-use crate::io::{Selection, Table, Values};
-use crate::{Float, Points};
+use crate::{
+    Float, Points,
+    buffer::Buffer,
+    io::{
+        Selection, Table, Values, error::Fault, schema::Schema, table::skipped_note, values::either,
+    },
+};
 
 /// Columns of equal length.
 pub trait Columns: Sync {

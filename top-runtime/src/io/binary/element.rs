@@ -2,8 +2,7 @@
 
 use half::f16;
 
-use crate::Float;
-use crate::io::Values;
+use crate::{Float, io::Values};
 
 /// A NaN with a payload of our own, so that one check finds both kinds of bad element.
 const INEXACT: f64 = f64::from_bits(0x7ff8_0000_0000_0001);

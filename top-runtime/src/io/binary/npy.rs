@@ -2,13 +2,17 @@
 
 use npyz::{DType, Endianness, Field, NpyHeader, Order, TypeChar, TypeStr};
 
-use super::array::Array;
-use super::columns::{self, Columns, as_texts};
-use super::element::{Class, Element};
-use crate::io::error::{Fault, quoted};
-use crate::io::input::Input;
-use crate::io::schema::Schema;
-use crate::io::{MAX_COLUMNS, Selection, Table, Values};
+use super::{
+    array::Array,
+    columns::{self, Columns, as_texts},
+    element::{Class, Element},
+};
+use crate::io::{
+    MAX_COLUMNS, Selection, Table, Values,
+    error::{Fault, quoted},
+    input::Input,
+    schema::Schema,
+};
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
 

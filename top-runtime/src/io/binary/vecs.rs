@@ -1,10 +1,11 @@
 //! The fvecs, ivecs and bvecs files of search benchmarks: each vector follows its length.
 
-use super::array::Array;
-use super::element::{Class, Element};
-use crate::io::error::Fault;
-use crate::io::input::Input;
-use crate::io::{MAX_COLUMNS, Selection, Table};
+use super::{
+    array::Array,
+    element::{Class, Element},
+    word,
+};
+use crate::io::{MAX_COLUMNS, Selection, Table, error::Fault, input::Input};
 
 /// The element type that a file's extension names.
 pub fn element(extension: &str) -> Option<Element> {
@@ -18,8 +19,8 @@ pub fn element(extension: &str) -> Option<Element> {
 
 /// The array that starts with `head`, with its number of rows left at 0.
 pub fn array(head: &[u8], element: Element) -> Result<Array, Fault> {
-    let length = head.first_chunk().ok_or_else(|| Fault::new("the file is empty"))?;
-    let (dim, lead) = (u32::from_le_bytes(*length) as usize, length.len() / element.size);
+    let dim = word(head, 0).ok_or_else(|| Fault::new("the file is empty"))?;
+    let lead = size_of::<u32>() / element.size;
     if !(1..=MAX_COLUMNS).contains(&dim) {
         let cause =
             format!("the first vector claims {dim} values; the range is 1 to {MAX_COLUMNS}");

@@ -1,16 +1,11 @@
 //! LAS and LAZ scans, through the `las` crate.
 
 use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 use las::{Header, PointData, Reader, raw};
 
-use super::unreadable;
-use crate::io::binary::columns;
-use crate::io::error::Fault;
-use crate::io::schema::Schema;
-use crate::io::{Selection, Table, Values};
+use super::{guard::guarded, laz, unreadable};
+use crate::io::{Selection, Table, Values, binary::columns, error::Fault, schema::Schema};
 
 /// Points are decoded in pieces of this size, so that a false count sets nothing aside.
 const PIECE_BYTES: usize = 1 << 22;
@@ -37,24 +32,19 @@ pub fn read(mut bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     bytes.get_mut(EXTENDED_RECORDS).filter(|_| header.evlr.is_some()).unwrap_or_default().fill(0);
     let rows = header.large_file.map_or(0, |large| large.number_of_point_records);
     let rows = rows.max(header.number_of_point_records.into());
-    if rows > u32::MAX.into() || !has_sound_chunks(&header, &bytes) {
+    if rows > u32::MAX.into() {
         return Err(Fault::new("the header claims more points than the file holds"));
     }
     let described = Header::new(Cursor::new(&bytes)).map_err(unreadable("LAS"))?;
     let format = *described.point_format();
-    if format.is_compressed && !has_sound_items(&described) {
-        return Err(Fault::new("the LAZ record does not describe the file's points"));
+    if format.is_compressed {
+        laz::check(&described, &bytes, header.offset_to_point_data as usize)?;
     }
-    let mut reader =
-        Reader::new(Cursor::new(Arc::<[u8]>::from(bytes))).map_err(unreadable("LAS"))?;
+    let mut reader = guarded("LAS", || Reader::new(Cursor::new(bytes)))?;
     let columns = &COLUMNS[..COLUMNS.len() - if format.has_color { 0 } else { 3 }];
-    let mut pieces = Vec::new();
+    let (mut pieces, piece_rows) = (Vec::new(), PIECE_BYTES as u64 / u64::from(format.len()));
     loop {
-        // The decompressor trusts its input, and may panic if that is damaged.
-        let decode = || reader.read_points((PIECE_BYTES / usize::from(format.len())) as u64);
-        let piece = catch_unwind(AssertUnwindSafe(decode))
-            .map_err(|_| Fault::new("the compressed points are damaged"))?;
-        match piece.map_err(unreadable("LAS"))? {
+        match guarded("LAS", || reader.read_points(piece_rows))? {
             piece if piece.is_empty() => break,
             piece => pieces.push(piece),
         }
@@ -66,34 +56,4 @@ pub fn read(mut bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     };
     let names = columns.iter().map(|&(name, _)| name.to_owned()).collect();
     columns::read(&Schema::spatial(names), &column, selection)
-}
-
-/// The `laz` crate sets memory aside for as many chunks as their table claims.
-fn has_sound_chunks(header: &raw::Header, bytes: &[u8]) -> bool {
-    let offset =
-        |at: usize| usize::try_from(i64::from_le_bytes(*bytes.get(at..)?.first_chunk()?)).ok();
-    let start = header.offset_to_point_data as usize;
-    // A writer that cannot seek puts the table's offset at the end.
-    let table = offset(start)
-        .filter(|&table| table > start)
-        .or_else(|| offset(bytes.len().checked_sub(8)?));
-    let chunks = table.and_then(|table| bytes.get(table.checked_add(4)?..)?.first_chunk());
-    let is_compressed = header.point_data_record_format >= 64;
-    !is_compressed
-        || chunks.is_none_or(|&chunks| u32::from_le_bytes(chunks) as usize <= bytes.len())
-}
-
-/// The `laz` crate panics unless the compressed items make up a point.
-fn has_sound_items(header: &Header) -> bool {
-    // The size of each type of item, by its code. Extra bytes have any size.
-    const SIZES: [(u16, u16); 8] =
-        [(6, 20), (7, 8), (8, 6), (9, 29), (10, 30), (11, 6), (12, 8), (13, 29)];
-    let fits = |&(code, size): &(u16, u16)| {
-        SIZES.contains(&(code, size)) || ([0, 14].contains(&code) && size > 0)
-    };
-    header.laz_vlr().is_ok_and(|record| {
-        let items = record.items().iter().map(|item| (item.item_type().into(), item.size()));
-        let total = items.map(|item| fits(&item).then_some(u64::from(item.1)));
-        total.sum::<Option<u64>>() == Some(header.point_format().len().into())
-    })
 }

@@ -1,7 +1,11 @@
 //! The formats that are cargo features.
 
+#[cfg(any(feature = "clouds", feature = "parquet"))]
+mod guard;
 #[cfg(feature = "clouds")]
 mod las;
+#[cfg(feature = "clouds")]
+mod laz;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "clouds")]
@@ -13,8 +17,7 @@ mod ply;
 #[cfg(feature = "clouds")]
 mod records;
 
-use super::error::Fault;
-use super::{Selection, Table};
+use super::{Selection, Table, error::Fault};
 
 pub(super) type Reader = fn(Vec<u8>, &Selection) -> Result<Table, Fault>;
 

@@ -1,21 +1,27 @@
 //! Parquet: columns of numbers or text, and lists of numbers such as embeddings.
 
 use half::f16;
-use parquet::basic::{ConvertedType as Converted, LogicalType, Type};
-use parquet::column::reader::get_typed_column_reader;
-use parquet::data_type::{
-    BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
-    Int64Type,
+use parquet::{
+    basic::{ConvertedType as Converted, LogicalType, Type},
+    column::reader::get_typed_column_reader,
+    data_type::{
+        BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
+        Int64Type,
+    },
+    file::reader::{FileReader, SerializedFileReader},
+    schema::types::{ColumnDescPtr, ColumnDescriptor},
 };
-use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::schema::types::{ColumnDescPtr, ColumnDescriptor};
 
-use super::unreadable;
-use crate::io::binary::columns::{self, Columns, as_texts};
-use crate::io::binary::element::exact;
-use crate::io::error::{Fault, quoted};
-use crate::io::schema::Schema;
-use crate::io::{Content, Selection, Table, Values};
+use super::guard::guarded;
+use crate::io::{
+    Content, Selection, Table, Values,
+    binary::{
+        columns::{self, Columns, as_texts},
+        element::exact,
+    },
+    error::{Fault, quoted},
+    schema::Schema,
+};
 
 /// Rows are decoded this many at a time, so that a false count sets nothing aside.
 const PIECE_ROWS: usize = 1 << 12;
@@ -27,8 +33,7 @@ struct File {
 
 pub fn read(bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     let size = bytes.len() as i64;
-    let reader = SerializedFileReader::new(bytes.into()).map_err(unreadable("Parquet"))?;
-    // The crate panics on a negative offset or size.
+    let reader = guarded("Parquet", || SerializedFileReader::new(bytes.into()))?;
     let chunks = reader.metadata().row_groups().iter().flat_map(|group| group.columns());
     let mut places = chunks.flat_map(|c| {
         [c.data_page_offset(), c.dictionary_page_offset().unwrap_or(0), c.compressed_size()]
@@ -87,6 +92,11 @@ fn is_decimal(column: &ColumnDescriptor) -> bool {
     column.converted_type() == Converted::DECIMAL
 }
 
+fn is_short(column: &ColumnDescriptor) -> bool {
+    use Converted::{INT_8, INT_16, UINT_8, UINT_16};
+    matches!(column.converted_type(), INT_8 | INT_16 | UINT_8 | UINT_16)
+}
+
 fn is_half(column: &ColumnDescriptor) -> bool {
     column.logical_type_ref() == Some(&LogicalType::Float16)
 }
@@ -107,17 +117,18 @@ impl File {
         let (mut cells, mut lengths) = (Vec::new(), Vec::<usize>::new());
         let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
         for group in 0..self.reader.num_row_groups() {
-            let reader =
-                self.reader.get_row_group(group).and_then(|group| group.get_column_reader(column));
-            let mut reader = get_typed_column_reader::<T>(reader.map_err(unreadable("Parquet"))?);
+            let open = || self.reader.get_row_group(group)?.get_column_reader(column);
+            let mut reader = get_typed_column_reader::<T>(guarded("Parquet", open)?);
             loop {
-                let read = reader.read_records(
-                    PIECE_ROWS,
-                    Some(&mut defined),
-                    Some(&mut repeated),
-                    &mut values,
-                );
-                let (_, _, levels @ 1..) = read.map_err(unreadable("Parquet"))? else { break };
+                let read = || {
+                    reader.read_records(
+                        PIECE_ROWS,
+                        Some(&mut defined),
+                        Some(&mut repeated),
+                        &mut values,
+                    )
+                };
+                let (_, _, levels @ 1..) = guarded("Parquet", read)? else { break };
                 cells.try_reserve(levels).map_err(std::io::Error::from)?;
                 let mut present = values.iter().map(convert);
                 for at in 0..levels {
@@ -212,6 +223,7 @@ impl Columns for File {
                     |x| format!("{x}e-{}", descriptor.type_scale()).parse().unwrap_or(f64::NAN);
                 self.integers(column, f64::NAN, &decimal).map(wide)
             }
+            Type::INT32 if is_short(descriptor) => self.narrow::<Int32Type>(column, &|&x| x as f32),
             _ => self.integers(column, f64::NAN, &exact).map(wide),
         }
     }

@@ -5,14 +5,18 @@
 
 use std::collections::HashMap;
 
-use super::records::Records;
-use super::unreadable;
-use crate::io::binary::columns;
-use crate::io::binary::element::{Class, Element};
-use crate::io::error::{Fault, quoted};
-use crate::io::schema::Schema;
-use crate::io::text::lines::Lines;
-use crate::io::{Selection, Table};
+use super::{records::Records, unreadable};
+use crate::io::{
+    Selection, Table,
+    binary::{
+        columns,
+        element::{Class, Element},
+        word,
+    },
+    error::{Fault, quoted},
+    schema::Schema,
+    text::lines::Lines,
+};
 
 /// The most values in a point.
 const MAX_VALUES: usize = 1 << 16;
@@ -61,19 +65,19 @@ pub fn read(bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
 }
 
 fn decompressed(data: &[u8], size: usize) -> Result<Vec<u8>, Fault> {
-    let word = |at: usize| Some(u32::from_le_bytes(*data.get(at..)?.first_chunk()?) as usize);
-    let packed = word(0).and_then(|packed| data.get(8..)?.get(..packed));
-    match packed.filter(|packed| word(4) == Some(size) && size <= packed.len() * MOST_COMPRESSION) {
-        _ if size == 0 => Some(Vec::new()),
-        Some(packed) => Some(lzf::decompress(packed, size).map_err(unreadable("PCD"))?),
-        None => None,
+    let packed = word(data, 0).and_then(|packed| data.get(8..)?.get(..packed));
+    let may_fit =
+        |packed: &&[u8]| word(data, 4) == Some(size) && size <= packed.len() * MOST_COMPRESSION;
+    let data = match packed.filter(may_fit) {
+        Some(packed) if size > 0 => lzf::decompress(packed, size).map_err(unreadable("PCD"))?,
+        _ => Vec::new(),
+    };
+    if data.len() != size {
+        let cause =
+            format!("the header describes {size} bytes of data, which the file does not hold");
+        return Err(Fault::new(cause));
     }
-    .filter(|data| data.len() == size)
-    .ok_or_else(|| {
-        Fault::new(format!(
-            "the header describes {size} bytes of data, which the file does not hold"
-        ))
-    })
+    Ok(data)
 }
 
 /// The words that follow each keyword.

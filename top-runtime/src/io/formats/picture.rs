@@ -3,15 +3,13 @@
 use std::io::Cursor;
 
 use exif::{In, Tag};
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::{
+    JpegDecoder,
+    zune_core::{colorspace::ColorSpace, options::DecoderOptions},
+};
 
 use super::unreadable;
-use crate::io::binary::columns;
-use crate::io::error::Fault;
-use crate::io::schema::Schema;
-use crate::io::{Picture, Selection, Table, Values};
+use crate::io::{Picture, Selection, Table, Values, binary::columns, error::Fault, schema::Schema};
 
 const MAX_PIXELS: usize = 1 << 28;
 /// Neither format packs more pixels into a byte: PNG reaches 8 × 1,032, and JPEG less.
@@ -99,7 +97,7 @@ impl Pixels {
             Ok(Values::of(values, 1))
         };
         let names = ["red", "green", "blue"].map(String::from).to_vec();
-        let schema = Schema { names, numeric: vec![true; 3], coordinates: Some(vec![0, 1, 2]) };
+        let schema = Schema { names, ..Schema::unnamed(3) };
         let alpha = channels.is_multiple_of(2).then(|| channel(channels - 1).collect());
         let picture = Picture { width: width as u32, height: height as u32, alpha };
         Ok(Table { picture: Some(picture), ..columns::read(&schema, &color, selection)? })

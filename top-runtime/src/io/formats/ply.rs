@@ -1,22 +1,31 @@
 //! The vertices of a PLY file. `ply-rs-bw` parses what precedes them, and they are read in bulk.
 
-use ply_rs_bw::parser::{Parser, Reader};
-use ply_rs_bw::ply::{DefaultElement, Encoding, PropertyDef, PropertyType, ScalarType};
+use ply_rs_bw::{
+    parser::{Parser, Reader},
+    ply::{DefaultElement, ElementDef, Encoding, PropertyDef, PropertyType, ScalarType},
+};
 
-use super::records::Records;
-use super::unreadable;
-use crate::io::binary::columns;
-use crate::io::binary::element::{Class, Element};
-use crate::io::error::{Fault, quoted};
-use crate::io::schema::Schema;
-use crate::io::text::lines::Lines;
-use crate::io::text::rows::line_breaks;
-use crate::io::{Selection, Table};
+use super::{records::Records, unreadable};
+use crate::io::{
+    Selection, Table,
+    binary::{
+        columns,
+        element::{Class, Element},
+    },
+    error::{Fault, quoted},
+    schema::Schema,
+    text::{lines::Lines, rows::line_breaks},
+};
 
 pub fn read(bytes: Vec<u8>, selection: &Selection) -> Result<Table, Fault> {
     let (parser, mut reader) = (Parser::<DefaultElement>::new(), Reader::new(&bytes[..]));
     let header = parser.read_header(&mut reader).map_err(unreadable("PLY"))?;
-    if let Some(element) = header.elements.values().find(|element| element.count > bytes.len()) {
+    let mut claimed = 0usize;
+    let is_too_many = |element: &&ElementDef| {
+        claimed = claimed.saturating_add(element.count);
+        claimed > bytes.len()
+    };
+    if let Some(element) = header.elements.values().find(is_too_many) {
         let (name, count) = (quoted(&element.name), element.count);
         return Err(Fault::new(format!(
             "the header claims {count} of {name}, more than the file holds"

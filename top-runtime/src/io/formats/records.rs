@@ -1,9 +1,10 @@
 //! The binary body of a PLY or PCD file.
 
-use crate::io::Values;
-use crate::io::binary::columns::Columns;
-use crate::io::binary::element::Element;
-use crate::io::error::Fault;
+use crate::io::{
+    Values,
+    binary::{columns::Columns, element::Element},
+    error::Fault,
+};
 
 /// Columns whose values lie at even steps in some bytes.
 pub struct Records<'a> {

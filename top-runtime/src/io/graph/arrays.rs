@@ -1,16 +1,10 @@
 //! Graphs and nodes from NPY and other arrays of numbers.
 
-use super::{
-    super::{Selection, error::Fault, input::Input, read_input},
-    matrix::{Costs, is_matrix},
+use super::matrix::{Costs, is_matrix};
+use crate::{
+    graph::{Arcs, Nodes},
+    io::{Selection, error::Fault, input::Input, read_input, text::number::integer},
 };
-use crate::graph::{Arcs, Nodes};
-
-/// The integer that a float is, if it is surely one.
-pub(super) fn integer(value: f64) -> Option<i64> {
-    let is_exact = value.abs() <= (1u64 << f64::MANTISSA_DIGITS) as f64;
-    Some(value as i64).filter(|&whole| is_exact && whole as f64 == value)
-}
 
 fn id(value: f64, row: usize) -> Result<i64, Fault> {
     integer(value).ok_or_else(|| {

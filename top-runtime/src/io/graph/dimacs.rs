@@ -1,10 +1,12 @@
 //! The shortest-path format of the 9th DIMACS challenge: `p sp NODES ARCS`, then `a FROM TO WEIGHT`.
 
-use super::{
-    super::error::{Fault, quoted},
-    lines::{Line, check_count, lines},
+use crate::{
+    graph::Arcs,
+    io::{
+        error::{Fault, quoted},
+        text::statements::{Line, check_count, lines},
+    },
 };
-use crate::graph::Arcs;
 
 fn statements(text: &str) -> impl Iterator<Item = Line<'_>> {
     lines(text).filter(|line| !line.whole.starts_with(['c', '#']))
@@ -40,8 +42,8 @@ pub(super) fn read(text: &str) -> Result<Arcs, Fault> {
                     quoted(line.whole)
                 )));
             }
-            let (from, to) = (line.node("the arc's tail")?, line.node("the arc's head")?);
-            arcs.push(from, to, line.weight()?).map_err(Fault::new)
+            let (from, to) = (line.count("the arc's tail")?, line.count("the arc's head")?);
+            arcs.push(from.into(), to.into(), line.weight()?).map_err(Fault::new)
         })?;
     }
     check_count(arcs.len() as u64, stated, "arcs").map(|()| arcs)

@@ -1,14 +1,14 @@
 //! Edge lists: a row for each arc.
 
-use super::{
-    super::{
+use super::sheet::{Sheet, check_width, id, plain};
+use crate::{
+    graph::Arcs,
+    io::{
         Selection,
         error::{Fault, listed, quoted},
         text::{number::is_numeric, rows::Row},
     },
-    sheet::{Sheet, check_width, id, plain},
 };
-use crate::graph::Arcs;
 
 /// What headers call an arc's two ends, once a `node` or `id` is taken off.
 const ENDS: [&[&str]; 2] = [
@@ -65,8 +65,7 @@ fn find_header(sheet: &mut Sheet, selection: &Selection, notes: &mut Vec<String>
 /// The columns of from, to and, if there is one, the weight.
 fn choose(sheet: &Sheet, notes: &mut Vec<String>) -> Result<Vec<usize>, Fault> {
     let (names, width) = (&sheet.names, sheet.width());
-    // A table's own index has no name.
-    let own = usize::from(names.first().is_some_and(String::is_empty));
+    let own = sheet.first_column();
     let Some(ends) = named_ends(names.iter().map(String::as_str)) else {
         return match width - own {
             ..2 => Err(Fault::new(

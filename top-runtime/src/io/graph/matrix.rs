@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 
 use super::{
-    super::{
+    edges::named_ends,
+    sheet::{Sheet, check_width, id},
+};
+use crate::{
+    graph::{Arcs, Graph, NodeId},
+    io::{
         error::{Fault, quoted},
         text::{
             number::{Decimal, is_missing, is_number},
             rows::Row,
         },
     },
-    edges::named_ends,
-    sheet::{Sheet, check_width, id},
 };
-use crate::graph::{Arcs, Graph, NodeId};
 
 /// The arcs of a matrix's entries.
 pub(super) struct Costs {

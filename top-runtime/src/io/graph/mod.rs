@@ -14,7 +14,6 @@
 mod arrays;
 mod dimacs;
 mod edges;
-mod lines;
 mod market;
 mod matrix;
 mod nodes;
@@ -22,14 +21,16 @@ mod sheet;
 
 use std::path::Path;
 
+use sheet::Sheet;
+
 use super::{
     Error, Selection,
     error::Fault,
     input::{Input, decode, label},
     kind::Kind,
+    text::market::is_market,
 };
 use crate::graph::{Arcs, Graph, Nodes};
-use sheet::Sheet;
 
 /// Reads a graph from DIMACS, Matrix Market, an edge list or a cost matrix. The content decides.
 ///
@@ -64,7 +65,7 @@ pub fn read_nodes(
         }
         match Kind::of(&input)? {
             Kind::Text | Kind::Xyz => {
-                with_text(input, |text| nodes::read(text, selection, graph, notes))
+                nodes::read(&decode(&input.bytes()?)?, selection, graph, notes)
             }
             _ => arrays::nodes(input, selection),
         }
@@ -77,22 +78,22 @@ fn read_arcs(input: Input, selection: &Selection, notes: &mut Vec<String>) -> Re
             "name two or three columns: from, to and, if there is one, the weight",
         ));
     }
-    if !market::is_market(input.head()) && !matches!(Kind::of(&input)?, Kind::Text | Kind::Xyz) {
+    if !is_market(input.head()) && !matches!(Kind::of(&input)?, Kind::Text | Kind::Xyz) {
         return arrays::arcs(input, selection, notes);
     }
-    with_text(input, |text| {
-        let is_market = market::is_market(text.as_bytes());
-        if is_market || dimacs::is_dimacs(text) {
-            if !selection.columns.is_empty() {
-                return Err(Fault::new("this format has no columns to choose from"));
-            }
-            return if is_market { market::read(text, notes) } else { dimacs::read(text) };
+    let bytes = input.bytes()?;
+    let text = &*decode(&bytes)?;
+    let is_market = is_market(text.as_bytes());
+    if is_market || dimacs::is_dimacs(text) {
+        if !selection.columns.is_empty() {
+            return Err(Fault::new("this format has no columns to choose from"));
         }
-        let mut sheet = Sheet::of_table(text)?;
-        sheet.skip_titles(notes);
-        let matrix = if selection.columns.is_empty() { matrix::read(&sheet, notes)? } else { None };
-        matrix.map_or_else(|| edges::read(sheet, selection, notes), Ok)
-    })
+        return if is_market { market::read(text, notes) } else { dimacs::read(text) };
+    }
+    let mut sheet = Sheet::of_table(text)?;
+    sheet.skip_titles(notes);
+    let matrix = if selection.columns.is_empty() { matrix::read(&sheet, notes)? } else { None };
+    matrix.map_or_else(|| edges::read(sheet, selection, notes), Ok)
 }
 
 fn open<T>(
@@ -102,9 +103,4 @@ fn open<T>(
     let mut notes = Vec::new();
     let value = Input::open(path).and_then(|input| read(input, &mut notes));
     value.map(|value| (value, notes)).map_err(|fault| fault.of(label(path)))
-}
-
-fn with_text<T>(input: Input, read: impl FnOnce(&str) -> Result<T, Fault>) -> Result<T, Fault> {
-    // The parser would skip a second byte-order mark without counting its bytes.
-    read(decode(&input.bytes()?)?.trim_start_matches('\u{feff}'))
 }

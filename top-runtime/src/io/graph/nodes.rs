@@ -1,14 +1,14 @@
 //! Lists of nodes in text.
 
-use super::{
-    super::{
+use super::sheet::{Sheet, check_width, id, plain};
+use crate::{
+    graph::{Graph, Nodes},
+    io::{
         Selection,
         error::Fault,
         text::{number::is_number, rows::Row},
     },
-    sheet::{Sheet, check_width, id, plain},
 };
-use crate::graph::{Graph, Nodes};
 
 /// What headers call a column of nodes, the surest first.
 const NAMES: [&[&str]; 2] = [
@@ -58,9 +58,7 @@ fn find_header(
 }
 
 fn choose(sheet: &Sheet, notes: &mut Vec<String>) -> Result<usize, Fault> {
-    // A table's own index has no name.
-    let (own, width) =
-        (usize::from(sheet.names.first().is_some_and(String::is_empty)), sheet.width());
+    let (own, width) = (sheet.first_column(), sheet.width());
     let ranks: Vec<_> = sheet.names.iter().map(|name| sureness(name)).collect();
     let surest = ranks.iter().flatten().min();
     let named: Vec<usize> =

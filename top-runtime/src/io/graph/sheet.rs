@@ -1,21 +1,22 @@
 //! Delimited text whose cells may all be names, so that numbers cannot be relied on to find its layout.
 
-use super::super::{
-    Selection,
-    error::{Fault, quoted},
-    text::{
-        layout::{commonest, names, skipped_lines},
-        number::{Decimal, is_number},
-        parser::{check_utf8, decimal},
-        rows::{self, Row, Rows},
+use crate::{
+    graph::NodeId,
+    io::{
+        Selection,
+        error::{Fault, quoted},
+        input::check_utf8,
+        text::{
+            layout::{commonest, names, skipped_lines},
+            mark::find_mark,
+            number::{Decimal, integer, is_number},
+            rows::{self, NO_DELIMITER, Row, Rows},
+        },
     },
 };
-use crate::graph::NodeId;
 
 /// The rows that decide the layout.
 const SAMPLE: usize = 64;
-/// Splits nothing, since text has none.
-const NO_DELIMITER: u8 = 0;
 
 #[derive(Clone)]
 pub(super) struct Sheet<'a> {
@@ -53,8 +54,7 @@ pub(super) fn id(row: &Row, column: usize) -> Result<NodeId, Fault> {
     let NodeId::Name(_) = id else { return Ok(id) };
     let mantissa = text.split_once(['e', 'E']).filter(|(_, exponent)| exponent.starts_with('+'));
     let is_float = mantissa.is_some() || text.trim_end_matches('0').ends_with('.');
-    let Some(number) = text.parse().ok().filter(|_| is_float).and_then(super::arrays::integer)
-    else {
+    let Some(number) = text.parse().ok().filter(|_| is_float).and_then(integer) else {
         return Ok(if text.contains('\u{a0}') { text.replace('\u{a0}', " ").into() } else { id });
     };
     // Spreadsheets round integers of twelve digits or more.
@@ -133,14 +133,13 @@ impl<'a> Sheet<'a> {
 
     /// The first row that has all the columns that `selection` asks for by name.
     pub fn named_by(&self, selection: &Selection) -> Option<usize> {
-        let names: Vec<&str> =
-            selection.wanted().filter(|name| name.parse::<usize>().is_err()).collect();
-        let has = |row: &Row, name: &str| {
-            row.cells().any(|cell| cell.to_lowercase() == name.to_lowercase())
-        };
-        self.head
-            .iter()
-            .position(|row| !names.is_empty() && names.iter().all(|name| has(row, name)))
+        selection.names().next()?;
+        self.head.iter().position(|row| selection.names().all(|name| row.has(name)))
+    }
+
+    /// The first column with data. A table's own index has no name.
+    pub fn first_column(&self) -> usize {
+        usize::from(self.names.first().is_some_and(String::is_empty))
     }
 
     pub fn line(&self, row: &Row) -> u64 {
@@ -151,21 +150,17 @@ impl<'a> Sheet<'a> {
         if columns.is_empty() || (self.delimiter == b',' && !self.whole.contains('"')) {
             return Ok(Decimal::Point);
         }
-        Ok(decimal(self.whole, self.delimiter, columns)?.unwrap_or(Decimal::Point))
+        Ok(find_mark(self.whole, self.delimiter, columns)?.unwrap_or(Decimal::Point))
     }
 
     /// Visits the rows that are left, but for remarks and repeats of the header.
     pub fn each(&self, mut visit: impl FnMut(&Row) -> Result<(), Fault>) -> Result<(), Fault> {
         let (mut rows, mut row) = (Rows::new(self.whole, self.delimiter), Row::default());
         while rows.advance(&mut row) {
-            let is_header = !self.names.is_empty() && row.cells().take(row.width()).eq(&self.names);
-            if row.end(self.whole) <= self.start || is_remark(&row) || is_header {
+            if row.end(self.whole) <= self.start || is_remark(&row) || row.repeats(&self.names) {
                 continue;
             }
-            let visited = match row.swallows_rows(self.delimiter) {
-                true => Err(Fault::new("a quote left open on an earlier line runs on to here")),
-                false => visit(&row),
-            };
+            let visited = row.check_quotes(self.delimiter).and_then(|()| visit(&row));
             visited.map_err(|fault| fault.on_line(self.line(&row)))?;
         }
         Ok(())

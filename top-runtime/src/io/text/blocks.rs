@@ -1,16 +1,19 @@
 //! Cuts a text of any length into blocks of whole rows, which threads parse side by side.
 
-use std::io::Read;
-use std::ops::Range;
+use std::{io::Read, ops::Range};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memrchr2};
 
 use super::rows::line_breaks;
-use crate::MIB;
-use crate::io::Share;
-use crate::io::error::Fault;
-use crate::io::input::{Input, check_is_text};
+use crate::{
+    MIB,
+    io::{
+        Share,
+        error::Fault,
+        input::{Input, check_is_text},
+    },
+};
 
 /// A block stays in the cache from being read to being parsed.
 const BLOCK_BYTES: usize = 1 << 18;

@@ -2,14 +2,16 @@
 
 use std::mem::take;
 
-use super::number::Decimal;
-use super::parser::{Parser, Part};
-use super::rows::line_breaks;
-use crate::Points;
-use crate::buffer::Buffer;
-use crate::io::Table;
-use crate::io::error::Fault;
-use crate::io::table::skipped_note;
+use super::{
+    number::Decimal,
+    parser::{Parser, Part},
+    rows::line_breaks,
+};
+use crate::{
+    Points,
+    buffer::Buffer,
+    io::{Table, error::Fault, table::skipped_note},
+};
 
 pub(super) struct Gather<'a> {
     parser: &'a Parser,

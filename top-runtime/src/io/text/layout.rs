@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::super::error::Fault;
-use super::super::schema::COUNTING_ROWS;
-use super::number::{is_missing, is_number, is_numeric};
-use super::rows::{self, Row, Rows};
+use super::{
+    number::{is_missing, is_number, is_numeric},
+    rows::{self, Row, Rows},
+};
+use crate::io::{error::Fault, schema::COUNTING_ROWS};
 
 pub(super) struct Layout<'a> {
     pub text: &'a str,

@@ -1,8 +1,10 @@
 //! A known number of lines of words, as follow the header of an XYZ, PLY or PCD file.
 
-use crate::io::Values;
-use crate::io::binary::columns::Columns;
-use crate::io::error::{Fault, quoted};
+use crate::io::{
+    Values,
+    binary::columns::Columns,
+    error::{Fault, quoted},
+};
 
 /// Each line, with its number.
 pub struct Lines<'a>(Vec<(&'a str, u64)>);
@@ -36,17 +38,7 @@ impl<'a> Lines<'a> {
 
 impl Columns for Lines<'_> {
     fn numbers(&self, column: usize) -> Result<Values, Fault> {
-        let unusual = |cell: &str| match cell {
-            "T" | "True" => Ok(1.0),
-            "F" | "False" => Ok(0.0),
-            // Fortran writes `1.5D-3`, and C may write `-nan(ind)`.
-            _ if cell.trim_start_matches('-').starts_with("nan(") => Ok(f64::NAN),
-            _ => cell
-                .replace(['D', 'd'], "e")
-                .parse()
-                .map_err(|_| Fault::new(format!("{} is not a number", quoted(cell)))),
-        };
-        Ok(Values::of(self.each(column, |cell| cell.parse().or_else(|_| unusual(cell)))?, 1))
+        Ok(Values::of(self.each(column, number)?, 1))
     }
 
     fn texts(&self, column: usize) -> Result<Vec<String>, Fault> {
@@ -56,4 +48,18 @@ impl Columns for Lines<'_> {
     fn line(&self, row: usize) -> Option<u64> {
         Some(self.0[row].1)
     }
+}
+
+/// A number as a program prints it, which need not be finite.
+pub fn number(word: &str) -> Result<f64, Fault> {
+    word.parse().or_else(|_| match word {
+        "T" | "True" => Ok(1.0),
+        "F" | "False" => Ok(0.0),
+        // C may write `-nan(ind)`, and Fortran `1.5D-3`.
+        _ if word.trim_start_matches('-').starts_with("nan(") => Ok(f64::NAN),
+        _ => word
+            .replace(['D', 'd'], "e")
+            .parse()
+            .map_err(|_| Fault::new(format!("{} is not a number", quoted(word)))),
+    })
 }

@@ -7,26 +7,27 @@ mod blocks;
 mod gather;
 pub(super) mod layout;
 pub(super) mod lines;
-pub(super) mod matrix;
+pub(super) mod mark;
+pub(super) mod market;
 pub(super) mod number;
-pub(super) mod parser;
+mod parser;
 mod plain;
 pub(super) mod rows;
+pub(super) mod statements;
 mod words;
 pub(super) mod xyz;
 
-use rayon::prelude::*;
-
-use super::error::Fault;
-use super::input::Input;
-use super::schema::Schema;
-use super::{Content, MAX_COLUMNS, Selection, Share, Table};
 use blocks::Blocks;
 use gather::Gather;
 use layout::Layout;
 use number::flag;
 use parser::{Parser, Part};
+use rayon::prelude::*;
 use rows::{SAMPLE_ROWS, line_breaks};
+
+use super::{
+    Content, MAX_COLUMNS, Selection, Share, Table, error::Fault, input::Input, schema::Schema,
+};
 
 /// Enough for the threads to even out their work.
 const BLOCKS_PER_THREAD: usize = 4;
@@ -56,8 +57,7 @@ pub(super) fn read_in_batches(
     let (size, is_cloud) = (input.size(), input.extension == "xyz");
     let (mut blocks, mut notes) = (Blocks::new(input, selection.share), Vec::new());
     let head = blocks.head()?;
-    // The parser would skip a second byte-order mark without counting its bytes.
-    let layout = find_layout(head.trim_start_matches('\u{feff}'), selection, &mut notes)?;
+    let layout = find_layout(&head, selection, &mut notes)?;
     let (above, below) = layout.text.split_at(layout.start());
     blocks.put_back(below, above.len());
 

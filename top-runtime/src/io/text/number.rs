@@ -1,6 +1,6 @@
 //! Numbers as people and spreadsheets spell them.
 
-use super::super::error::{Fault, quoted};
+use crate::io::error::{Fault, quoted};
 
 /// An f64 holds every integer of a smaller size.
 pub(super) const ALL_EXACT_BELOW: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -65,6 +65,11 @@ fn in_thousands<'a>(mut groups: impl Iterator<Item = &'a str>) -> bool {
         && digits(first)
         && !first.starts_with('0')
         && groups.all(|group| group.len() == 3 && digits(group))
+}
+
+/// The integer that a float is, if it is surely one.
+pub(in crate::io) fn integer(value: f64) -> Option<i64> {
+    Some(value as i64).filter(|&whole| value.abs() <= ALL_EXACT_BELOW && whole as f64 == value)
 }
 
 fn is_rounded_integer(cell: &str, value: f64) -> bool {

@@ -2,12 +2,18 @@
 
 use memchr::{memchr, memchr2, memrchr2};
 
-use super::number::{Decimal, flag};
-use super::plain::Plain;
-use super::rows::{Row, Rows, line_breaks};
-use crate::io::error::{Fault, quoted};
-use crate::io::schema::{Picks, Schema};
-use crate::io::{Content, Selection};
+use super::{
+    mark::find_mark,
+    number::{Decimal, flag},
+    plain::Plain,
+    rows::{Row, Rows, line_breaks},
+};
+use crate::io::{
+    Content, Selection,
+    error::{Fault, quoted},
+    input::check_utf8,
+    schema::{Picks, Schema},
+};
 
 pub(super) struct Parser {
     pub schema: Schema,
@@ -75,7 +81,7 @@ impl Parser {
             None => {
                 self.clear(part);
                 part.mark = mark;
-                self.read_rows(&decoded(block), decimal, part)
+                self.read_rows(&String::from_utf8_lossy(block), decimal, part)
             }
         }
     }
@@ -84,16 +90,13 @@ impl Parser {
         let mut rows = Rows::new(text, self.delimiter);
         let (mut row, mut last, mut cells) = (Row::default(), Row::default(), Vec::new());
         while rows.advance(&mut row) {
-            if row.swallows_rows(self.delimiter) {
-                let cause = "a quote left open on an earlier line runs on to here";
-                return Err(Fault::new(cause).on_line(row.line(text)));
-            }
+            row.check_quotes(self.delimiter).map_err(|fault| fault.on_line(row.line(text)))?;
             // A header of text would pass for a row, so it is looked for first.
-            if self.content == Content::Text && self.is_header(&row) && row.width() > 1 {
+            if self.content == Content::Text && row.repeats(&self.schema.names) && row.width() > 1 {
                 continue;
             }
             let read = self.read_numbers(&row, decimal, &mut cells);
-            if read.is_err() && (row.is_comment() || self.is_header(&row)) {
+            if read.is_err() && (row.is_comment() || row.repeats(&self.schema.names)) {
                 continue;
             }
             let on_line = |fault: Fault| fault.on_line(row.line(text));
@@ -147,11 +150,6 @@ impl Parser {
         Ok(())
     }
 
-    /// The header again, as where files were joined.
-    fn is_header(&self, row: &Row) -> bool {
-        row.cells().take(row.width()).eq(&self.schema.names)
-    }
-
     /// The decimal mark of a block.
     pub fn decimal(&self, block: &[u8]) -> Result<Option<Decimal>, Fault> {
         if self.delimiter == b',' && memchr(b'"', block).is_none() {
@@ -161,61 +159,12 @@ impl Parser {
             return Ok(None);
         }
         let columns = [&self.picks.coordinates[..], &self.picks.numbers].concat();
-        decimal(&decoded(block), self.delimiter, &columns)
+        find_mark(&String::from_utf8_lossy(block), self.delimiter, &columns)
     }
-}
-
-/// The decimal mark of some columns, from the first cell that only one mark can explain.
-pub(in crate::io) fn decimal(
-    text: &str,
-    delimiter: u8,
-    columns: &[usize],
-) -> Result<Option<Decimal>, Fault> {
-    let (usual, usual_mark) =
-        if delimiter == b';' { (Decimal::Comma, ',') } else { (Decimal::Point, '.') };
-    let (mut rows, mut row, mut verdict) = (Rows::new(text, delimiter), Row::default(), Ok(None));
-    while rows.advance(&mut row) {
-        let cells = columns.iter().map(|&column| (column, row.cell(column)));
-        for (column, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
-            match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
-                (Some(_), None) => return Ok(Some(Decimal::Point)),
-                (None, Some(_)) => return Ok(Some(Decimal::Comma)),
-                (Some(_), Some(_)) if verdict.is_ok() && cell.contains(usual_mark) => {
-                    verdict = Ok(Some(usual));
-                }
-                (Some(_), Some(_)) if verdict.is_ok() => {
-                    let cause = format!(
-                        "{} may have decimals or grouped thousands; save the file with \
-                             commas between fields, decimal points and no grouping",
-                        quoted(cell)
-                    );
-                    verdict = Err(Fault::new(cause).on_line(row.line(text)).in_column(column));
-                }
-                _ => {}
-            }
-        }
-    }
-    verdict
-}
-
-/// The `csv` crate would skip a byte-order mark without counting its bytes.
-fn decoded(mut block: &[u8]) -> std::borrow::Cow<'_, str> {
-    while let Some(rest) = block.strip_prefix("\u{feff}".as_bytes()) {
-        block = rest;
-    }
-    String::from_utf8_lossy(block)
 }
 
 fn read_text(row: &Row, column: usize) -> Result<String, Fault> {
     check_utf8(row.text(column)).map(str::to_owned).map_err(|fault| fault.in_column(column))
-}
-
-/// Decoding leaves a replacement character for each byte that is not UTF-8.
-pub(in crate::io) fn check_utf8(text: &str) -> Result<&str, Fault> {
-    match text.contains(char::REPLACEMENT_CHARACTER) {
-        true => Err(Fault::new(format!("{} is not UTF-8; save the file in UTF-8", quoted(text)))),
-        false => Ok(text),
-    }
 }
 
 fn total(last: &Row) -> Option<Fault> {

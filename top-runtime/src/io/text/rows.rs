@@ -4,9 +4,12 @@ use csv::{ReaderBuilder, StringRecord};
 use memchr::memchr_iter;
 
 use super::number::is_number;
+use crate::io::error::Fault;
 
 /// How many rows decide a file's delimiter, header and column types.
 pub(super) const SAMPLE_ROWS: usize = 200;
+/// Occurs in no text, so a row is one cell.
+pub(in crate::io) const NO_DELIMITER: u8 = 0;
 
 /// A line, or several if a quoted cell spans them.
 #[derive(Clone, Debug, Default)]
@@ -76,14 +79,27 @@ impl Row {
         line_breaks(text[..self.end].trim_end_matches(['\r', '\n']).as_bytes()) + 1
     }
 
-    /// Whether a quoted cell holds what looks like further rows, as after a stray quote.
-    pub fn swallows_rows(&self, delimiter: u8) -> bool {
+    /// Whether a cell is `name`, in any case.
+    pub fn has(&self, name: &str) -> bool {
+        self.cells().any(|cell| cell.to_lowercase() == name.to_lowercase())
+    }
+
+    /// Whether it is the header again, as where files were joined.
+    pub fn repeats(&self, names: &[String]) -> bool {
+        !names.is_empty() && self.cells().take(self.width()).eq(names)
+    }
+
+    /// Refuses a quoted cell that holds what looks like further rows, as after a stray quote.
+    pub fn check_quotes(&self, delimiter: u8) -> Result<(), Fault> {
         let is_row = |line: &str| {
             let cells = || line.split(char::from(delimiter)).map(clean);
             cells().count() >= self.len() && cells().any(is_number)
         };
-        self.record.as_slice().contains('\n')
-            && self.record.iter().any(|cell| cell.lines().skip(1).any(is_row))
+        let swallows = |cell: &str| cell.lines().skip(1).any(is_row);
+        match self.record.as_slice().contains('\n') && self.record.iter().any(swallows) {
+            true => Err(Fault::new("a quote left open on an earlier line runs on to here")),
+            false => Ok(()),
+        }
     }
 }
 

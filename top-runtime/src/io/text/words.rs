@@ -1,15 +1,15 @@
 //! Word lists, and the layout of tables that may hold no numbers to go by.
 
-use super::layout::{Layout, commonest, names, skipped_lines};
-use super::number::{flag, is_number};
-use super::parser::check_utf8;
-use super::rows::{Row, Rows, SAMPLE_ROWS};
-use crate::io::error::{Fault, quoted};
-use crate::io::input::{Input, decode};
-use crate::io::{Selection, Table, Values};
-
-/// Occurs in no text, so a row is one cell.
-const NO_DELIMITER: u8 = 0;
+use super::{
+    layout::{Layout, commonest, names, skipped_lines},
+    number::{flag, is_number},
+    rows::{NO_DELIMITER, Row, Rows, SAMPLE_ROWS},
+};
+use crate::io::{
+    Selection, Table, Values,
+    error::{Fault, quoted},
+    input::{Input, check_utf8, decode},
+};
 
 /// What the first of a single column's cells says, in lower case, if it is a header.
 const HEADINGS: &[&str] = &[
@@ -20,14 +20,14 @@ const HEADINGS: &[&str] = &[
 /// Whether the file is a text a line, rather than a table.
 pub(super) fn is_list(input: &Input, selection: &Selection) -> bool {
     let has_one_column = selection.columns.is_empty() && selection.wanted().all(|name| name == "1");
-    has_one_column && !["csv", "tsv"].contains(&&*input.extension)
+    has_one_column && selection.numbers.is_empty() && !["csv", "tsv"].contains(&&*input.extension)
 }
 
 /// Each line as it stands. Only the empty lines at the end are dropped.
 pub(super) fn read_list(input: Input, selection: &Selection) -> Result<Table, Fault> {
     let bytes = input.bytes()?;
     let text = decode(&bytes)?;
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\n', '\r', '\u{1a}']);
+    let text = text.trim_end_matches(['\n', '\r', '\u{1a}']);
     let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).zip(1..);
     let word = |(word, line)| check_utf8(word).map(str::to_owned).map_err(|e| e.on_line(line));
     let words = lines.map(word).collect::<Result<Vec<_>, _>>()?;
@@ -41,7 +41,6 @@ pub(super) fn read_list(input: Input, selection: &Selection) -> Result<Table, Fa
     remark("spaces around a text as part of it", |word| word.trim().len() < word.len());
     table.ids = selection.id.as_ref().map(|_| words.clone());
     table.texts = vec![words; selection.texts.len() + 1];
-    table.numbers = vec![Vec::new(); selection.numbers.len()];
     Ok(table)
 }
 
@@ -51,11 +50,7 @@ pub(super) fn layout<'a>(
     selection: &Selection,
     notes: &mut Vec<String>,
 ) -> Result<Layout<'a>, Fault> {
-    let wanted: Vec<_> = selection.wanted().filter(|name| name.parse::<usize>().is_err()).collect();
-    let is_named = |row: &Row| {
-        let has = |name: &&str| row.cells().any(|cell| cell.to_lowercase() == name.to_lowercase());
-        wanted.iter().any(has)
-    };
+    let is_named = |row: &Row| selection.names().any(|name| row.has(name));
     let candidates = [NO_DELIMITER, b'|', b'\t', b';', b','].into_iter().filter_map(|delimiter| {
         let rows: Vec<_> = Rows::new(text, delimiter).take(SAMPLE_ROWS).collect();
         let len = commonest(rows.iter().map(Row::len))?;

@@ -1,12 +1,16 @@
 //! XYZ and extended XYZ: a count, a line of comment, then an atom on each line.
 
-use super::lines::Lines;
-use super::number::{Decimal, is_number};
-use crate::io::binary::columns;
-use crate::io::error::{Fault, quoted};
-use crate::io::input::{Input, decode};
-use crate::io::schema::Schema;
-use crate::io::{Content, MAX_COLUMNS, Selection, Table, Values};
+use super::{
+    lines::Lines,
+    number::{Decimal, is_number},
+};
+use crate::io::{
+    Content, MAX_COLUMNS, Selection, Table, Values,
+    binary::columns,
+    error::{Fault, quoted},
+    input::{Input, decode},
+    schema::Schema,
+};
 
 /// The lines above the atoms.
 const HEADER_LINES: usize = 2;
@@ -36,8 +40,11 @@ pub fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
     }
     let atoms = Lines::take(&mut lines, count, HEADER_LINES as u64)?;
     let properties = value(comment, "Properties").unwrap_or("species:S:1:pos:R:3");
-    let mut table =
-        columns::read(&schema(properties).map_err(|e| e.on_line(2))?, &atoms, selection)?;
+    let mut table = columns::read(
+        &schema(properties, MAX_COLUMNS.min(text.len())).map_err(|e| e.on_line(2))?,
+        &atoms,
+        selection,
+    )?;
     match lines.enumerate().find(|(_, line)| !line.trim().is_empty()) {
         None => {}
         Some((_, line)) if line.trim().parse::<usize>().is_ok() => {
@@ -84,13 +91,15 @@ fn cell(comment: &str) -> Result<Table, Fault> {
 }
 
 /// `pos:R:3` is the columns `x`, `y` and `z`, and `velo:R:3` is `velo1` to `velo3`.
-fn schema(properties: &str) -> Result<Schema, Fault> {
+fn schema(properties: &str, most: usize) -> Result<Schema, Fault> {
     let damaged = || Fault::new(format!("{} is no list of properties", quoted(properties)));
     let mut names = Vec::new();
     for property in properties.split(':').collect::<Vec<_>>().chunks(3) {
         let [name, _, count] = *property else { return Err(damaged()) };
         match (name, count.parse::<usize>().map_err(|_| damaged())?) {
-            (_, count) if count > MAX_COLUMNS.saturating_sub(names.len()) => return Err(damaged()),
+            (_, count) if count > most.saturating_sub(names.len()) => {
+                return Err(Fault::new("`Properties` claims more columns than the file holds"));
+            }
             ("pos", 3) => names.extend(["x", "y", "z"].map(String::from)),
             (_, count) => names.extend(Schema::names_for(name, count)),
         }

@@ -59,6 +59,7 @@ impl Format {
     }
 
     /// The message for a name that [`of`](Self::of) does not know.
+    #[doc(hidden)]
     pub fn expected() -> String {
         let extensions: Vec<_> = Self::ALL.iter().map(|(_, known)| format!("`.{known}`")).collect();
         format!("the name must end in one of {}", extensions.join(", "))

@@ -1,10 +1,14 @@
 //! Results as NumPy arrays.
 
-use std::borrow::Cow;
-use std::io::{self, Write};
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
 
-use super::numbers::Numbers;
-use super::output::{Output, Shape};
+use super::{
+    numbers::Numbers,
+    output::{Output, Shape},
+};
 use crate::io::binary::npy::MAGIC;
 
 /// The content of one NPY file.

@@ -1,10 +1,11 @@
 //! One result, ready to be written.
 
-use std::borrow::Cow;
-use std::io::{self, Write};
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
 
-use super::numbers::Numbers;
-use super::sheet::Sheet;
+use super::{numbers::Numbers, sheet::Sheet};
 use crate::io::Picture;
 
 /// One result, ready to be written.
@@ -92,6 +93,7 @@ impl<'a> Output<'a> {
 
     /// Says which row of an input each row stands for, where some were skipped. Panics unless
     /// there is a number for each row.
+    #[doc(hidden)]
     pub fn with_rows(self, rows: &'a [usize]) -> Self {
         assert_eq!(rows.len(), self.len(), "each row needs a number");
         Self { rows: Some(rows), ..self }
@@ -99,23 +101,27 @@ impl<'a> Output<'a> {
 
     /// Numbers a relation's queries, or the rows of [`with_rows`](Self::with_rows), from
     /// `first_row` in a table. Ids and NPY files stay as they are.
+    #[doc(hidden)]
     pub fn starting_at(self, first_row: usize) -> Self {
         Self { first_row, ..self }
     }
 
     /// Names the rows, or a relation's queries, in a first column called `heading`. `ids` has an
     /// entry for each row number. NPY files keep the numbers.
+    #[doc(hidden)]
     pub fn with_row_ids(self, heading: &'a str, ids: &'a [String]) -> Self {
         Self { row_ids: Some((heading, ids)), ..self }
     }
 
     /// Shows a column of row numbers, or a relation's targets, as the `ids` of those rows. NPY
     /// files keep the numbers.
+    #[doc(hidden)]
     pub fn with_value_ids(self, ids: &'a [String]) -> Self {
         Self { value_ids: Some(ids), ..self }
     }
 
     /// Says that the rows are the pixels of `picture`, so that colors can be written as PNG.
+    #[doc(hidden)]
     pub fn with_picture(self, picture: &'a Picture) -> Self {
         Self { picture: Some(picture), ..self }
     }

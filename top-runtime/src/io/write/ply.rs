@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
-use super::numbers::Numbers;
-use super::output::{Output, Shape};
+use super::{
+    numbers::Numbers,
+    output::{Output, Shape},
+};
 
 pub fn write(output: &Output, out: &mut dyn Write) -> io::Result<()> {
     let (values, dim, element) = match output.shape {

@@ -2,13 +2,21 @@
 
 use std::io::{self, Write};
 
-use super::output::{Output, Shape};
-use super::sheet::Cell;
+use super::{
+    output::{Output, Shape},
+    sheet::Cell,
+};
 use crate::io::Picture;
+
+const NO_PIXELS: &str = "a PNG file holds a color for each pixel of a picture that was read";
 
 impl Picture {
     /// Writes it as PNG, with the red, green and blue of each pixel in `colors`.
+    #[doc(hidden)]
     pub fn write_png(&self, colors: &[u8], out: &mut dyn Write) -> io::Result<()> {
+        if colors.len() as u64 != 3 * u64::from(self.width) * u64::from(self.height) {
+            return Err(io::Error::other(NO_PIXELS));
+        }
         let mut encoder = png::Encoder::new(out, self.width, self.height);
         encoder.set_color(if self.alpha.is_some() {
             png::ColorType::Rgba
@@ -29,9 +37,7 @@ impl Picture {
 
 pub fn write(output: &Output, out: &mut dyn Write) -> io::Result<()> {
     let (Shape::Matrix(colors, 3), Some(picture)) = (&output.shape, output.picture) else {
-        return Err(io::Error::other(
-            "a PNG file holds a color for each pixel of a picture that was read",
-        ));
+        return Err(io::Error::other(NO_PIXELS));
     };
     let byte = |at| match colors.cell(at) {
         Cell::F32(value) => value.round() as u8,

@@ -1,22 +1,22 @@
 //! Output files that appear whole and together, or not at all.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{
+    fs::{self, File},
+    io::{self, BufWriter, Seek, Write},
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
 use tempfile::NamedTempFile;
 
 use super::{Format, Output, npy, ply};
-use crate::io::error::Fault;
-use crate::io::{Error, ignore_closed_pipe};
+use crate::{
+    io::{Error, error::Fault, ignore_closed_pipe},
+    lock::lock,
+};
 
 /// The temporary names of every set in the process. Files are created and renamed under this lock.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A set of files, each written under a temporary name until [`commit`](Self::commit).
 ///
@@ -43,8 +43,9 @@ impl Staged {
 
     /// Removes the files of every set and ends the process with `status`, as after Ctrl-C. A set
     /// that is being renamed appears whole first.
+    #[doc(hidden)]
     pub fn abandon_and_exit(status: i32) -> ! {
-        let drafts = drafts();
+        let drafts = lock(&DRAFTS);
         drafts.iter().for_each(|draft| _ = fs::remove_file(draft));
         std::process::exit(status)
     }
@@ -128,7 +129,7 @@ impl Staged {
             Err(error) => Err(Fault::from(error).of(path)),
         };
         let copied: Vec<_> = copies.into_iter().map(publish).collect::<Result<_, _>>()?;
-        let mut drafts = drafts();
+        let mut drafts = lock(&DRAFTS);
         let all = copied.into_iter().map(Ok).chain(renames.into_iter().map(publish)).collect();
         drafts.retain(|draft| draft.exists());
         all
@@ -150,7 +151,7 @@ impl Draft {
         let folder = destination.parent().unwrap_or(&destination);
         // Unlike `tempfile`'s own files, this one gets the permissions of any other new file.
         let create = |path: &Path| File::create_new(path);
-        let mut drafts = drafts();
+        let mut drafts = lock(&DRAFTS);
         let draft = tempfile::Builder::new().prefix(".top").make_in(folder, create)?;
         drafts.push(draft.path().to_owned());
         if let Some(old) = old {

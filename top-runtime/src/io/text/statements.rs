@@ -2,13 +2,10 @@
 
 use std::str::SplitWhitespace;
 
-use super::super::{
-    error::{Fault, quoted},
-    text::{number::Decimal, rows::line_breaks},
-};
-use crate::graph::NodeId;
+use super::{number::Decimal, rows::line_breaks};
+use crate::io::error::{Fault, quoted};
 
-pub(super) struct Line<'a> {
+pub(in crate::io) struct Line<'a> {
     /// The text above it.
     above: &'a str,
     words: SplitWhitespace<'a>,
@@ -16,7 +13,7 @@ pub(super) struct Line<'a> {
 }
 
 /// The lines that are not blank.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+pub(in crate::io) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let mut start = 0;
     text.split(['\n', '\r']).filter_map(move |line| {
         let above = &text[..start];
@@ -40,15 +37,19 @@ impl<'a> Line<'a> {
         self.words.next().ok_or_else(|| Fault::new(format!("the line ends before {what}")))
     }
 
+    /// The position of the next word among the `known` ones.
+    pub fn choice(&mut self, what: &str, known: &[&str]) -> Result<usize, Fault> {
+        let word = self.word(what)?;
+        known.iter().position(|known| known.eq_ignore_ascii_case(word)).ok_or_else(|| {
+            Fault::new(format!("{what} is {}, but must be {}", quoted(word), known.join(" or ")))
+        })
+    }
+
     pub fn count(&mut self, what: &str) -> Result<u64, Fault> {
         let word = self.word(what)?;
         word.parse().map_err(|_| {
             Fault::new(format!("{what} is {}, which is no whole number", quoted(word)))
         })
-    }
-
-    pub fn node(&mut self, what: &str) -> Result<NodeId, Fault> {
-        self.count(what).map(NodeId::from)
     }
 
     pub fn weight(&mut self) -> Result<f64, Fault> {
@@ -63,7 +64,7 @@ impl<'a> Line<'a> {
 }
 
 /// A file that was cut short still parses, so its own count is all that shows it.
-pub(super) fn check_count(found: u64, stated: u64, what: &str) -> Result<(), Fault> {
+pub(in crate::io) fn check_count(found: u64, stated: u64, what: &str) -> Result<(), Fault> {
     match found == stated {
         true => Ok(()),
         false => Err(Fault::new(format!(
