@@ -118,12 +118,23 @@ fn expands_nested_searches_under_a_renamed_runtime() {
 }
 
 #[test]
-fn an_error_keeps_the_item() {
-    let expanded = expansion(
-        quote!(),
-        quote!(
-            fn idle() {}
-        ),
-    );
-    assert!(expanded.contains("compile_error!") && expanded.contains("fn idle() {}"), "{expanded}");
+fn an_error_points_at_its_cause_and_keeps_the_item() {
+    let in_closure = "fn f() { all.map(|r| within(q, t, s, r)) }";
+    for (arguments, item, place, cause) in [
+        ("", "fn idle() {}", "idle", "found no search in `idle`; outside closures and macros"),
+        ("", in_closure, "within", "leaves searches in closures and `async` blocks as they are"),
+        ("iterative", "fn f() {}", "iterative", "unknown argument; the only one is `crate = path`"),
+        ("crate = \"top\"", "fn f() {}", "\"top\"", "expected identifier"),
+        ("", "pub struct Model;", "struct", "needs a function with a body"),
+        ("", "fn fit(&self);", ";", "needs a function with a body"),
+        ("", "const fn f() {}", "const", "a `const fn` cannot search; remove `const`"),
+    ] {
+        let [arguments, item] = [arguments, item].map(|text| text.parse::<TokenStream>().unwrap());
+        let expanded = top_problem(arguments, item.clone());
+        let text = expanded.to_string();
+        assert!(text.contains("compile_error") && text.contains(cause), "{text}");
+        assert!(text.ends_with(&item.to_string()), "{text}");
+        let at = expanded.into_iter().next().unwrap().span();
+        assert_eq!(at.source_text().as_deref(), Some(place));
+    }
 }
