@@ -1,8 +1,12 @@
 //! The `topc` command, and the evaluator that runs a spec with no Rust toolchain.
+//!
+//! This library serves the command and its tests. Programs use the crate `top-runtime`.
 
 mod command;
+#[doc(hidden)]
 pub mod eval;
 
+#[doc(hidden)]
 pub use command::Command;
 
 /// The Rust in the manual runs as doctests.

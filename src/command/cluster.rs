@@ -72,9 +72,10 @@ impl Processes {
         let problem = &program[program.entry];
         let shards = problem.shards().map_err(|fault| program.sources.render(&[*fault]))?;
         let is_sharded = |given: &&Assignment| {
-            let mut parameters = problem.parameters.iter().zip(&shards.parameters);
-            parameters
-                .any(|(parameter, &is)| is && problem.variables[parameter.var.0].name == given.name)
+            problem
+                .inputs()
+                .zip(&shards.parameters)
+                .any(|(input, &is)| is && input.name == given.name)
         };
         let unfit = [
             (job.arguments.iter().any(|given| given.value == "-"), "standard input"),

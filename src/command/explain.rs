@@ -4,7 +4,8 @@ use top_lang::Error;
 use top_lang::program::Program;
 use top_runtime::Plan;
 
-use super::inputs::{Arguments, Inputs};
+use super::arguments::Arguments;
+use super::inputs::Inputs;
 use super::{Job, Result};
 use crate::eval;
 

@@ -26,7 +26,7 @@ pub fn print_for_spec(arguments: &[OsString]) -> Result<bool> {
     let program = run.job.compile()?;
     let (problem, spec) = (&program[program.entry], run.job.spec.spec.display());
     let required = problem.parameters.iter().filter(|parameter| parameter.default.is_none());
-    let required: Vec<_> = required.map(|p| usage(&problem.variables[p.var.0])).collect();
+    let required: Vec<_> = required.map(|p| usage(&problem[p.var])).collect();
 
     let mut text = problem.doc.iter().fold(String::new(), |text, line| text + line.trim() + "\n");
     _ = writeln!(text, "\nUsage: topc run {spec} {} [NAME=VALUE]... [OPTIONS]", required.join(" "));
@@ -40,7 +40,7 @@ pub fn print_for_spec(arguments: &[OsString]) -> Result<bool> {
 }
 
 fn parameter(program: &Program, problem: &Problem, parameter: &Parameter) -> (String, String) {
-    let variable = &problem.variables[parameter.var.0];
+    let variable = &problem[parameter.var];
     let mut about = parameter.doc.iter().map(|line| line.trim()).collect::<Vec<_>>().join(" ");
     if about.is_empty() {
         about = variable.ty.to_string();

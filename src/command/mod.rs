@@ -1,5 +1,6 @@
 //! The command line.
 
+mod arguments;
 mod cluster;
 mod explain;
 mod help;
@@ -140,8 +141,7 @@ impl Command {
         }
     }
 
-    /// Does what the command line asks.
-    pub fn execute(&self) -> Result<()> {
+    fn execute(&self) -> Result<()> {
         match self {
             Self::Check(spec) => top_lang::compile(spec.source()?, None).map(drop),
             Self::Compile { spec, output } => {

@@ -41,8 +41,7 @@ pub enum Literal {
 
 /// A request for each parameter of `problem`.
 pub fn requests<'a>(problem: &'a Problem, job: &'a Job) -> Result<Vec<Request<'a>>> {
-    let variables: Vec<_> =
-        problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
+    let variables: Vec<_> = problem.inputs().collect();
     let each = |assignments| by_parameter(&variables, assignments);
     let (values, columns, ids) = (each(&job.arguments)?, each(&job.columns)?, each(&job.id)?);
     let (weights, errors, two_way) = (each(&job.weights)?, each(&job.error)?, each(&job.two_way)?);

@@ -39,9 +39,7 @@ impl<'a, F: Float> Input<'a, F> {
         sets: &'a [Set],
         arguments: &'a [Option<Value<F>>],
     ) -> Vec<Option<Self>> {
-        let problem = &program[program.entry];
-        let names =
-            problem.parameters.iter().map(|parameter| &*problem.variables[parameter.var.0].name);
+        let names = program[program.entry].inputs().map(|input| &*input.name);
         let input = |((name, set), value): ((_, &'a Set), &'a Option<_>)| {
             Some(Self { name, set, value: value.as_ref().filter(|_| set.host.is_some())? })
         };
@@ -81,7 +79,7 @@ impl<'a, F: Float> Returned<'a, F> {
         let problem = &program[program.entry];
         let origin = |(parameter, input): (&top_lang::program::Parameter, &Option<Input<F>>)| {
             // A column has the rows of the set that it is combined with, which holds the ids.
-            let is_column = matches!(problem.variables[parameter.var.0].ty, Type::Column(..));
+            let is_column = matches!(problem[parameter.var].ty, Type::Column(..));
             let host = input.as_ref()?.set.host;
             let is_own = host.is_some_and(|host| problem.parameters[host].var == parameter.var);
             Some(Origin::of_rows(host.filter(|_| !(is_column && is_own))))
@@ -90,7 +88,8 @@ impl<'a, F: Float> Returned<'a, F> {
             trace(program, problem, problem.parameters.iter().zip(inputs).map(origin).collect());
         let input = |at: Option<usize>| inputs[at?];
         let returned = |(((name, _), value), origin): ((&'a (String, _), _), Origin)| {
-            let rows = input(origin.rows).filter(|input| len(&value) == Some(input.set.rows));
+            let rows =
+                input(origin.rows).filter(|input| Value::rows(&value) == Some(input.set.rows));
             Self { name, value, rows, values: input(origin.values), renumbered: (None, None) }
                 .renumber()
         };
@@ -187,19 +186,4 @@ impl<'a, F: Float> Returned<'a, F> {
 fn nodes(nodes: &Nodes) -> Output<'_> {
     let names = || Output::texts(nodes.iter().map(|node| node.to_string()));
     nodes.numbers().map_or_else(names, Output::column)
-}
-
-/// The rows of a value, or the queries of a relation.
-fn len<F: Float>(value: &Value<F>) -> Option<usize> {
-    Some(match value {
-        Value::Bools(values) => values.len(),
-        Value::Ints(values) => values.len(),
-        Value::Floats(values) => values.len(),
-        Value::Points(points) => points.len(),
-        Value::Strings(strings) => strings.len(),
-        Value::Nodes(nodes) => nodes.len(),
-        Value::Targets(pairs) => pairs.len(),
-        Value::Pairs(pairs) => pairs.queries(),
-        _ => return None,
-    })
 }

@@ -8,8 +8,9 @@ use top_lang::program::Program;
 use top_runtime::io::Numbers;
 use top_runtime::{Float, Options, Report};
 
+use super::arguments::Arguments;
 use super::cluster::{Member, Processes};
-use super::inputs::{Arguments, Inputs};
+use super::inputs::Inputs;
 use super::outputs::{Destinations, Solution};
 use super::progress::{self, Watch};
 use super::report::Seconds;

@@ -8,8 +8,7 @@ use super::{Result, note};
 
 /// Two equally long files may be unrelated, or may be combined row by row, as under `paired`.
 pub fn check_in_step(program: &Program, sets: &[Set]) -> Result<()> {
-    let problem = &program[program.entry];
-    let names = problem.parameters.iter().map(|p| &problem.variables[p.var.0].name);
+    let names = program[program.entry].inputs().map(|input| &input.name);
     let skipping: Vec<_> =
         names.zip(sets).filter_map(|(name, set)| Some((name, set.kept.as_ref()?))).collect();
     let mut pairs = skipping.iter().flat_map(|a| skipping.iter().map(move |b| (a, b)));

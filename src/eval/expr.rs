@@ -1,11 +1,10 @@
 //! Expressions, as stored values and as lazy arrays.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use top_lang::builtins::Function;
 use top_lang::program::{Expr, Field, Kind, Rows, Side, Type};
-use top_runtime::array::{self, Array, Table};
+use top_runtime::array::{self, Array, Table, View};
 use top_runtime::{Float, Strings};
 
 use super::reduce::runtime_reduction;
@@ -50,9 +49,10 @@ impl<'a, F: Float> Frame<'a, F> {
                 Value::Table(Arc::new(Table::new(columns)))
             }
             (Kind::Formula(formula), inputs) => {
-                let inputs = inputs.iter().map(|input| Ok(vec![self.number(input)?].into()));
-                let mut out = [0.0];
-                Machine::new(formula).run(&inputs.collect::<Outcome<Vec<_>>>()?, &mut out);
+                let inputs = inputs.iter().map(|input| self.number(input));
+                let (inputs, mut out) = (inputs.collect::<Outcome<Vec<_>>>()?, [0.0]);
+                Machine::new(formula)
+                    .run(&Vec::from_iter(inputs.chunks(1).map(View::Lent)), &mut out);
                 scalar(out[0])?
             }
             (Kind::If, _) => self.value(self.chosen_arm(expr)?)?,
@@ -95,7 +95,7 @@ impl<'a, F: Float> Frame<'a, F> {
     pub(super) fn array(&self, expr: &'a Expr) -> Outcome<Array<'static>> {
         let name = |expr| self.label(expr);
         if !expr.is_lazy() {
-            let array = self.value(expr)?.into_array(&name(expr));
+            let array = self.value(expr)?.into_array(name(expr));
             return Ok(if expr.ty == Type::Points(Rows::One) { array.repeated() } else { array });
         }
         Ok(match (&expr.kind, &expr.operands[..]) {
@@ -104,13 +104,13 @@ impl<'a, F: Float> Frame<'a, F> {
                     (&base.kind, self.value(base)?) =>
             {
                 let of = if *field == Field::Delta { Array::deltas } else { Array::shifts };
-                of(&name(base), &pairs, self.relation(id)?).at(expr.span)?
+                of(name(base), &pairs, self.relation(id)?).at(expr.span)?
             }
             (Kind::Field(field), [base]) if let Value::Pairs(pairs) = self.value(base)? => {
                 match field {
-                    Field::Row(Side::Query) => Array::queries(&name(base), &pairs),
-                    Field::Row(Side::Target) => Array::targets(&name(base), &pairs),
-                    Field::Distance => Array::distances(&name(base), &pairs),
+                    Field::Row(Side::Query) => Array::queries(name(base), &pairs),
+                    Field::Row(Side::Target) => Array::targets(name(base), &pairs),
+                    Field::Distance => Array::distances(name(base), &pairs),
                     other => unreachable!("stored pairs have no {other:?}"),
                 }
             }
@@ -126,7 +126,7 @@ impl<'a, F: Float> Frame<'a, F> {
             (Kind::Components(id), _) => array::components(self.relation(*id)?).at(expr.span)?,
             (Kind::Formula(formula), inputs) => {
                 let machine = Machine::new(formula);
-                let run = move |inputs: &[Cow<[f64]>], out: &mut [f64]| machine.run(inputs, out);
+                let run = move |inputs: &[View], out: &mut [f64]| machine.run(inputs, out);
                 let array = array::map_blocks(self.arrays(inputs)?, run).at(expr.span)?;
                 if expr.may_overflow() { array.ints() } else { array }
             }
@@ -139,11 +139,11 @@ impl<'a, F: Float> Frame<'a, F> {
                 array::concat(self.arrays(parts)?).at(expr.span)?
             }
             (Kind::Function(Function::RowNumbers), [rows]) => {
-                Array::row_numbers(&name(rows), self.value(rows)?.rows())
+                Array::row_numbers(name(rows), self.value(rows)?.rows().expect("it has rows"))
             }
             (Kind::Function(Function::Codes), [strings, dictionary]) => {
                 let (own, dictionary) = (self.value(strings)?, self.value(dictionary)?);
-                array::codes(&name(strings), own.strings(), dictionary.strings())
+                array::codes(name(strings), own.strings(), dictionary.strings())
             }
             (Kind::Function(function), [a]) => {
                 let a = self.array(a)?;

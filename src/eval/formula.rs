@@ -4,11 +4,10 @@
 //! the compiler keeps in vector registers, and a step is stored only if it is read from memory later.
 
 use std::array::from_fn;
-use std::borrow::Cow;
 use std::cell::RefCell;
 
 use top_lang::program::{Formula, Math, Op, Step};
-use top_runtime::array::vectorized;
+use top_runtime::array::{View, vectorized};
 
 /// The values in a strip: eight vectors of AVX2.
 const STRIP: usize = 32;
@@ -47,7 +46,10 @@ enum Action {
     Sub(usize),
     Mul(usize),
     Div(usize),
+    /// A product with a number, or a quotient by one whose inverse is exact.
+    Scale(f64),
     Square,
+    Sqrt,
     /// It takes the value of its step's operation on stored steps.
     Other,
 }
@@ -58,12 +60,24 @@ impl Machine {
         for (step, kind) in steps.iter().enumerate() {
             let Step::Apply(op, arguments) = kind else { continue };
             let held = code.last().map(|last| last.step);
+            let constant = |step: usize| match steps[step] {
+                Step::Constant(value) => Some(value),
+                _ => None,
+            };
             let (a, b) = match (op, arguments[0], arguments[arguments.len() - 1]) {
-                (Op::Add | Op::Mul, a, b) if held == Some(b) => (b, a),
+                (Op::Add | Op::Mul, a, b) if held == Some(b) || constant(a).is_some() => (b, a),
                 (_, a, b) => (a, b),
             };
             let (first, action, read) = match op {
                 Op::Mul if a == b => (Some(a), Action::Square, &[][..]),
+                Op::Mul if let Some(factor) = constant(b) => {
+                    (Some(a), Action::Scale(factor), &[][..])
+                }
+                Op::Div if let Some(inverse) = constant(b).and_then(exact_inverse) => {
+                    (Some(a), Action::Scale(inverse), &[][..])
+                }
+                Op::Neg => (Some(a), Action::Scale(-1.0), &[][..]),
+                Op::Math(math) if *math == Math::SQRT => (Some(a), Action::Sqrt, &[][..]),
                 Op::Add => (Some(a), Action::Add(b), &[b][..]),
                 Op::Sub => (Some(a), Action::Sub(b), &[b][..]),
                 Op::Mul => (Some(a), Action::Mul(b), &[b][..]),
@@ -80,7 +94,7 @@ impl Machine {
     }
 
     /// Fills `out` from blocks of inputs that are as long.
-    pub fn run(&self, inputs: &[Cow<[f64]>], out: &mut [f64]) {
+    pub fn run(&self, inputs: &[View], out: &mut [f64]) {
         STRIPS.with_borrow_mut(|strips| {
             strips.resize(strips.len().max(self.steps.len()), Strip([0.0; STRIP]));
             vectorized(
@@ -91,7 +105,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn run_strips(&self, inputs: &[Cow<[f64]>], strips: &mut [Strip], out: &mut [f64]) {
+    fn run_strips(&self, inputs: &[View], strips: &mut [Strip], out: &mut [f64]) {
         for (strip, step) in strips.iter_mut().zip(&self.steps) {
             if let Step::Constant(value) = step {
                 strip.0 = [*value; STRIP];
@@ -128,7 +142,9 @@ impl Machine {
                 Action::Sub(b) => update(&mut held, &strips[b], |a, b| a - b),
                 Action::Mul(b) => update(&mut held, &strips[b], |a, b| a * b),
                 Action::Div(b) => update(&mut held, &strips[b], |a, b| a / b),
-                Action::Square => update(&mut held, &strips[step], |a, _| a * a),
+                Action::Scale(factor) => held.iter_mut().for_each(|a| *a *= factor),
+                Action::Square => held.iter_mut().for_each(|a| *a = *a * *a),
+                Action::Sqrt => held.iter_mut().for_each(|a| *a = a.sqrt()),
                 Action::Other => {
                     apply(&self.steps[step], &mut strips[..=step], len);
                     held = strips[step].0;
@@ -140,6 +156,12 @@ impl Machine {
         }
         held
     }
+}
+
+/// Only a power of two has one.
+fn exact_inverse(number: f64) -> Option<f64> {
+    let is_power_of_two = number.is_normal() && number.to_bits() << 12 == 0;
+    Some(number.recip()).filter(|inverse| is_power_of_two && inverse.is_normal())
 }
 
 #[inline(always)]
@@ -161,8 +183,9 @@ fn apply(step: &Step, strips: &mut [Strip], len: usize) {
         from_fn(|at| if at < len { function(ends.0.0[at], ends.1.0[at]) } else { 0.0 })
     };
     strips[strips.len() - 1].0 = match op {
-        Op::Add | Op::Sub | Op::Mul | Op::Div => unreachable!("the accumulator does arithmetic"),
-        Op::Neg => each(ends, |a, _| -a),
+        Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Neg => {
+            unreachable!("the accumulator does arithmetic")
+        }
         Op::Eq => each(ends, |a, b| a == b),
         Op::Ne => each(ends, |a, b| a != b),
         Op::Lt => each(ends, |a, b| a < b),
@@ -172,7 +195,6 @@ fn apply(step: &Step, strips: &mut [Strip], len: usize) {
         Op::And => each(ends, |a, b| (a != 0.0) & (b != 0.0)),
         Op::Or => each(ends, |a, b| (a != 0.0) | (b != 0.0)),
         Op::Not => each(ends, |a, _| a == 0.0),
-        Op::Math(math) if math == Math::SQRT => each(ends, |a, _| a.sqrt()),
         Op::Math(math) => call(math.apply),
         Op::Rem => call(f64::rem_euclid),
         Op::Pow => call(f64::powf),

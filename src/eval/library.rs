@@ -39,7 +39,7 @@ impl<'a, F: Float> Frame<'a, F> {
         }
         Ok(match (function, self.value(&expr.operands[0])?, &expr.operands[1..]) {
             (Function::Len, Value::Points(set), _) => Value::Int(set.total_len() as i64),
-            (Function::Len, rows, _) => Value::Int(rows.rows() as i64),
+            (Function::Len, rows, _) => Value::Int(rows.rows().expect("it has rows") as i64),
             (Function::Moved, Value::Strings(set), _) => Value::Float(set.moved()),
             (Function::Moved, Value::Points(set), _) => Value::Float(set.moved()),
             (Function::KmeansSeeds, Value::Points(data), [k, seed, weights]) => {

@@ -20,11 +20,11 @@ impl<'a, F: Float> Frame<'a, F> {
         let (items, weights) = (self.value(values)?, self.optional(weights)?);
         let groups = self.groups(by, groups)?;
         Ok(measured!(self, self.distance()?, |space, set| {
-            let found = array::medoids(&self.label(values), set(&items), &space, weights, groups);
+            let found = array::medoids(self.label(values), set(&items), &space, weights, groups);
             let found = found.at(expr.span)?;
             let filled = match fallback.given().map(|rows| self.value(rows)).transpose()? {
                 None => found.finish(),
-                Some(rows) if reduce.keeps => found.or_keep(&self.label(fallback), set(&rows)),
+                Some(rows) if reduce.keeps => found.or_keep(self.label(fallback), set(&rows)),
                 Some(rows) => found.or(set(&rows)),
             };
             filled.at(expr.span)?.into()
@@ -47,13 +47,14 @@ impl<'a, F: Float> Frame<'a, F> {
                     None => array::reduce(reduction, values, weights, groups),
                 }
             }
-            Route::Streamed(id, side) => array::reduce_pairs(
-                reduction,
-                self.array(values)?,
-                self.optional(weights)?,
-                self.relation(id)?,
-                per(side),
-            ),
+            Route::Streamed(id, side) => {
+                let (values, weights) = (self.array(values)?, self.optional(weights)?);
+                let mut relation = self.relation(id)?;
+                if reduce.shares {
+                    relation = array::shared(relation).at(expr.span)?;
+                }
+                array::reduce_pairs(reduction, values, weights, relation, per(side))
+            }
             Route::Radial(id, side) => {
                 array::reduce_radial(self.array(values)?, self.relation(id)?, per(side))
             }

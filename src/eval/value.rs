@@ -128,7 +128,7 @@ impl<F: Float> Value<F> {
         }
     }
 
-    pub(super) fn into_array(self, name: &str) -> Array<'static> {
+    pub(super) fn into_array(self, name: String) -> Array<'static> {
         match self {
             Self::Bools(values) => Array::shared_column(name, values),
             Self::Ints(values) => Array::shared_column(name, values),
@@ -139,14 +139,21 @@ impl<F: Float> Value<F> {
         }
     }
 
-    pub(super) fn rows(&self) -> usize {
-        match self {
-            Self::Table(table) => table.len(),
+    /// Its rows, or the queries of a relation.
+    pub(crate) fn rows(&self) -> Option<usize> {
+        Some(match self {
+            Self::Bools(values) => values.len(),
+            Self::Ints(values) => values.len(),
+            Self::Targets(pairs) => pairs.len(),
+            Self::Floats(values) => values.len(),
+            Self::Points(points) => points.len(),
             Self::Strings(strings) => strings.len(),
             Self::Nodes(nodes) => nodes.len(),
             Self::Paths(paths) => paths.len(),
-            points => points.points().len(),
-        }
+            Self::Pairs(pairs) => pairs.queries(),
+            Self::Table(table) => table.len(),
+            _ => return None,
+        })
     }
 
     pub(super) fn nodes(&self) -> &Nodes {

@@ -133,5 +133,20 @@ fn routes_use_the_ids_of_the_graph() {
     folder.run(&format!("{depots} --out out"));
     assert_eq!(folder.read("out/nearest.csv"), "query,target,distance\nAda,0,3.5\n");
     assert_eq!(folder.read("out/paths.csv"), "pair,step,node\n0,0,'=C\n0,1,B\n0,2,A\n");
-    assert!(folder.run(depots).contains(" nodes visited"));
+}
+
+#[test]
+fn the_summary_of_a_graph_search_counts_nodes_instead_of_distances() {
+    let folder = Folder::with(&[("roads.csv", "from,to,km\nA,B,1\nB,C,2\nC,D,3\n")]);
+    for plan in ["dense", "labels"] {
+        let command = format!("run route roads=roads.csv origins=A destinations=D --plan {plan}");
+        let visited = &folder.report(&command)["relations"]["trips"]["vertices"];
+        let work = match plan {
+            "labels" => "no node visited".to_owned(),
+            _ => format!("{visited} nodes visited"),
+        };
+        let (summary, line) =
+            (folder.run(&command), format!("trips: plan {plan}, 1 search, {work}"));
+        assert!(summary.lines().any(|own| own == line), "`{line}` is not in: {summary}");
+    }
 }

@@ -30,6 +30,6 @@ fn kmeans_expands_readably() {
         let found = function.attrs.extract_if(.., is_ours).count() == 1;
         found.then_some(function)
     });
-    let expanded = top_lang::rust::top_problem(quote::quote!(), quote::quote!(#function));
+    let expanded = top_lang::top_problem(quote::quote!(), quote::quote!(#function));
     insta::assert_snapshot!(prettyplease::unparse(&syn::parse2(expanded).unwrap()));
 }

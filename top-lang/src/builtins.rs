@@ -1,7 +1,5 @@
 //! The table of everything that a spec can call without declaring it.
 
-use Expects::{Any, Cell, Column, Float, Graph, Int, Points, Relation, Stream, Strings};
-
 use crate::program::{Constraint, Math, Reduction, Rows, Search, Type};
 
 /// A built-in name, how it is called, and what it stands for.
@@ -10,45 +8,11 @@ pub struct Builtin<M> {
     /// Its name in a spec.
     pub name: &'static str,
     /// The name and type of each parameter.
-    pub parameters: &'static [(&'static str, Expects)],
+    pub parameters: Parameters,
     /// How many of the first parameters need an argument.
     pub required: usize,
     /// What it stands for.
     pub meaning: M,
-}
-
-/// What an argument must be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "each is the type of its name")]
-pub enum Expects {
-    Int,
-    Float,
-    Points,
-    Column,
-    Strings,
-    Graph,
-    Cell,
-    Stream,
-    Relation,
-    /// Whatever the rule for the built-in's meaning allows.
-    Any,
-}
-
-impl Expects {
-    pub(crate) fn ty(self) -> Type {
-        match self {
-            Int => Type::INT,
-            Float => Type::FLOAT,
-            Points => Type::POINTS,
-            Column => Type::COLUMN,
-            Strings => Type::STRINGS,
-            Graph => Type::Graph,
-            Cell => Type::Cell,
-            Stream => Type::Stream,
-            Relation => Type::Pairs(Rows::Counted),
-            Any => Type::Unknown,
-        }
-    }
 }
 
 /// What a call in an expression stands for.
@@ -163,7 +127,10 @@ pub struct Measure {
     pub space: &'static str,
 }
 
-type Parameters = &'static [(&'static str, Expects)];
+type Parameters = &'static [(&'static str, Type)];
+
+/// Whatever the rule for the built-in's meaning allows.
+const ANY: Type = Type::Unknown;
 
 const fn builtin<M>(name: &'static str, parameters: Parameters, meaning: M) -> Builtin<M> {
     Builtin { name, parameters, required: parameters.len(), meaning }
@@ -178,10 +145,10 @@ impl<M> Builtin<M> {
 
 macro_rules! math {
     ($name:ident($x:ident) = $method:ident -> $gives:ident) => {
-        math!($name, &[(stringify!($x), Any)], $method, |x, _| f64::$method(x), $gives)
+        math!($name, &[(stringify!($x), ANY)], $method, |x, _| f64::$method(x), $gives)
     };
     ($name:ident($x:ident, $y:ident) = $method:ident -> $gives:ident) => {
-        math!($name, &[(stringify!($x), Any), (stringify!($y), Any)], $method, f64::$method, $gives)
+        math!($name, &[(stringify!($x), ANY), (stringify!($y), ANY)], $method, f64::$method, $gives)
     };
     ($name:ident, $parameters:expr, $method:ident, $apply:expr, $gives:ident) => {{
         let math = Math { method: stringify!($method), apply: $apply };
@@ -191,7 +158,7 @@ macro_rules! math {
 
 const fn reduction(name: &'static str, reduction: Reduction) -> Builtin<Meaning> {
     let parameters =
-        &[("values", Any), ("by", Any), ("weights", Any), ("else", Any), ("groups", Int)];
+        &[("values", ANY), ("by", ANY), ("weights", ANY), ("else", ANY), ("groups", Type::INT)];
     builtin(name, parameters, Meaning::Reduce(reduction)).requiring(1)
 }
 
@@ -204,14 +171,21 @@ const fn function(
     builtin(name, parameters, Meaning::Function(function, ty))
 }
 
-const SEEDING: Parameters = &[("data", Points), ("k", Int), ("seed", Int), ("weights", Column)];
+const SEEDING: Parameters =
+    &[("data", Type::POINTS), ("k", Type::INT), ("seed", Type::INT), ("weights", Type::COLUMN)];
 
-const ANY_SEEDING: Parameters = &[("data", Any), ("k", Int), ("seed", Int), ("weights", Column)];
+const ANY_SEEDING: Parameters =
+    &[("data", ANY), ("k", Type::INT), ("seed", Type::INT), ("weights", Type::COLUMN)];
 
-const SUMMARY: Parameters = &[("data", Stream), ("k", Int), ("eps", Float), ("seed", Int)];
+const SUMMARY: Parameters =
+    &[("data", Type::Stream), ("k", Type::INT), ("eps", Type::FLOAT), ("seed", Type::INT)];
 
-const FITTING: Parameters =
-    &[("from", Points), ("onto", Points), ("weights", Column), ("normals", Points)];
+const FITTING: Parameters = &[
+    ("from", Type::POINTS),
+    ("onto", Type::POINTS),
+    ("weights", Type::COLUMN),
+    ("normals", Type::POINTS),
+];
 
 /// What an expression can call. `min` and `max` reduce one argument, and compare two.
 pub static FUNCTIONS: &[Builtin<Meaning>] = &[
@@ -250,25 +224,30 @@ pub static FUNCTIONS: &[Builtin<Meaning>] = &[
     math!(tanh(x) = tanh -> Float),
     math!(atan2(y, x) = atan2 -> Float),
     math!(hypot(a, b) = hypot -> Float),
-    function("dot", &[("a", Points), ("b", Points)], Function::Dot, Type::COLUMN),
+    function("dot", &[("a", Type::POINTS), ("b", Type::POINTS)], Function::Dot, Type::COLUMN),
     function("concat", &[], Function::Concat, Type::Unknown),
-    function("moved", &[("set", Any)], Function::Moved, Type::FLOAT),
+    function("moved", &[("set", ANY)], Function::Moved, Type::FLOAT),
     function("kmeans_seeds", SEEDING, Function::KmeansSeeds, Type::POINTS).requiring(3),
     function("kmedian_seeds", ANY_SEEDING, Function::KmedianSeeds, Type::Unknown).requiring(3),
-    function("identity", &[("like", Points)], Function::Identity, Type::Transform),
+    function("identity", &[("like", Type::POINTS)], Function::Identity, Type::Transform),
     function("rigid_fit", FITTING, Function::RigidFit, Type::Transform).requiring(2),
-    function("components", &[("pairs", Relation)], Function::Components, Type::Unknown),
+    function(
+        "components",
+        &[("pairs", Type::Pairs(Rows::Counted))],
+        Function::Components,
+        Type::Unknown,
+    ),
     function("coreset", SUMMARY, Function::Coreset, Type::Coreset),
-    function("lowercase", &[("text", Strings)], Function::Lowercase, Type::Unknown),
-    function("trim", &[("text", Strings)], Function::Trim, Type::Unknown),
+    function("lowercase", &[("text", Type::STRINGS)], Function::Lowercase, Type::Unknown),
+    function("trim", &[("text", Type::STRINGS)], Function::Trim, Type::Unknown),
 ];
 
 /// What `relation` can name. With `within:`, `closest` is [`Search::ClosestWithin`].
 pub static RELATIONS: &[Builtin<Search>] = &[
-    builtin("closest", &[("k", Int), ("within", Float)], Search::Closest).requiring(1),
-    builtin("farthest", &[("k", Int)], Search::Farthest),
-    builtin("within", &[("r", Float)], Search::Within),
-    builtin("beyond", &[("r", Float)], Search::Beyond),
+    builtin("closest", &[("k", Type::INT), ("within", Type::FLOAT)], Search::Closest).requiring(1),
+    builtin("farthest", &[("k", Type::INT)], Search::Farthest),
+    builtin("within", &[("r", Type::FLOAT)], Search::Within),
+    builtin("beyond", &[("r", Type::FLOAT)], Search::Beyond),
     builtin("lower_bound", &[], Search::LowerBound),
     builtin("upper_bound", &[], Search::UpperBound),
 ];
@@ -277,7 +256,7 @@ pub static RELATIONS: &[Builtin<Search>] = &[
 pub static CONSTRAINTS: &[Builtin<Constraint>] = &[
     builtin("distinct", &[], Constraint::Distinct),
     builtin("paired", &[], Constraint::Paired),
-    builtin("periodic", &[("cell", Cell)], Constraint::Periodic),
+    builtin("periodic", &[("cell", Type::Cell)], Constraint::Periodic),
 ];
 
 const fn on_points(space: &'static str) -> Measure {
@@ -289,7 +268,7 @@ pub static DISTANCES: &[Distance] = &[
     builtin("euclidean", &[], on_points("Euclidean")),
     builtin("manhattan", &[], on_points("Manhattan")),
     builtin("chebyshev", &[], on_points("Chebyshev")),
-    builtin("minkowski", &[("p", Float)], on_points("minkowski")),
+    builtin("minkowski", &[("p", Type::FLOAT)], on_points("minkowski")),
     builtin("squared_euclidean", &[], on_points("SquaredEuclidean")),
     builtin("cosine", &[], on_points("Cosine")),
     builtin("haversine", &[], on_points("Haversine")),
@@ -298,7 +277,7 @@ pub static DISTANCES: &[Distance] = &[
     builtin("levenshtein", &[], Measure { sets: Type::STRINGS, space: "Levenshtein" }),
     builtin(
         "path_length",
-        &[("graph", Graph)],
+        &[("graph", Type::Graph)],
         Measure { sets: Type::NODES, space: "graph::path_length" },
     ),
 ];

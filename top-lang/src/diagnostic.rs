@@ -14,6 +14,7 @@ pub struct Error(String);
 
 impl Error {
     /// An error that points at no place in a spec.
+    #[doc(hidden)]
     pub fn plain(message: impl fmt::Display) -> Self {
         Self(format!("error: {message}"))
     }

@@ -11,7 +11,7 @@ impl Program {
         let Some(tuple) = &problem.tuple else {
             return vec!["no tuple of its own".to_owned()];
         };
-        let name = |set: VarId| &problem.variables[set.0].name;
+        let name = |set: VarId| &problem[set].name;
         let mut lines = vec![
             format!("query      {}", name(tuple.query)),
             format!("target     {}", name(tuple.target)),
@@ -53,7 +53,7 @@ impl Program {
                     "the loop at line {} reads it at line {} and updates {} at line {}",
                     line(found.at),
                     line(found.read),
-                    problem.variables[set.0].name,
+                    problem[*set].name,
                     line(*update),
                 ));
             }
@@ -74,12 +74,19 @@ impl Program {
                         say(expr.span, "joined into groups inside the search; no pairs are stored");
                     }
                     let Kind::Reduce(reduce) = expr.kind else { return };
-                    if matches!(reduce.route, Route::Streamed(read, _) if read == id) {
-                        say(expr.span, "reduced inside the search; no pairs are stored");
-                    } else if matches!(reduce.route, Route::Radial(read, _) | Route::Deltas(read) if read == id) {
-                        say(expr.span, "summed inside the search, once for both ends of a pair");
-                    } else if reduce.route == Route::Incremental(id) {
-                        say(expr.span, "totals by target, corrected for the queries that switch");
+                    let (read, how) = match reduce.route {
+                        Route::Rows => return,
+                        Route::Streamed(read, _) if reduce.shares => {
+                            (read, "reduced inside the search, which serves the next too if its pairs are few")
+                        }
+                        Route::Streamed(read, _) => (read, "reduced inside the search; no pairs are stored"),
+                        Route::Radial(read, _) | Route::Deltas(read) => {
+                            (read, "summed inside the search, once for both ends of a pair")
+                        }
+                        Route::Incremental(read) => (read, "totals by target, corrected for the queries that switch"),
+                    };
+                    if read == id {
+                        say(expr.span, how);
                     }
                 });
             }

@@ -38,14 +38,11 @@ pub fn include_top(input: TokenStream) -> TokenStream {
 }
 
 fn arguments(input: ParseStream) -> syn::Result<(LitStr, TokenStream)> {
-    let (file, mut runtime) = (input.parse()?, quote!(::top_runtime));
-    if input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
-        input.parse::<Token![crate]>()?;
-        input.parse::<Token![=]>()?;
-        runtime = input.call(syn::Path::parse_mod_style)?.into_token_stream();
-        input.parse::<Option<Token![,]>>()?;
+    let file = input.parse()?;
+    if !input.is_empty() {
+        input.parse::<Token![,]>()?;
     }
-    Ok((file, runtime))
+    Ok((file, crate::rust::runtime_path(input.parse()?)?.into_token_stream()))
 }
 
 /// Compiles a spec from a build script, and has cargo run the script again when the spec changes.

@@ -1,40 +1,50 @@
-//! The TOP compiler.
+//! The TOP compiler. A build script needs only [`build`], which writes a `.top` spec as Rust.
 //!
-//! A `.top` spec is parsed, checked into a [`Program`](program::Program), and rewritten once. The
-//! result is then printed as Rust by [`to_rust`], or run by `topc`. The pass over Rust functions in
-//! [`rust`] shares the analysis in [`flow`].
-//!
-//! ```
-//! let spec = top_lang::library::find("kmeans").unwrap();
-//! let program = top_lang::compile(spec, None)?;
-//! let nearest = &program[program.entry].relations()[0];
-//! assert_eq!(nearest.facts.category, top_lang::flow::Category::TargetMoves);
+//! ```no_run
+//! top_lang::build("specs/kmeans.top")?;
 //! # Ok::<(), top_lang::Error>(())
 //! ```
+//!
+//! All else is hidden from this reference: it serves `topc` and the macros, and may change. A spec is
+//! parsed (`syntax`), checked into a `Program` (`check`) and rewritten once (`rewrite`). The result is
+//! printed as Rust (`emit`), or run by `topc`. The pass over Rust functions (`rust`) shares the
+//! analysis in `flow`.
 
+#[doc(hidden)]
 pub mod builtins;
 mod check;
 mod diagnostic;
 mod emit;
 mod explain;
+#[doc(hidden)]
 pub mod flow;
 mod include;
+#[doc(hidden)]
 pub mod library;
+#[doc(hidden)]
 pub mod limits;
+#[doc(hidden)]
 pub mod program;
 mod rewrite;
-pub mod rust;
+mod rust;
 mod shards;
 mod source;
 mod syntax;
 
-pub use diagnostic::{Diagnostic, Error, name_list, nearest_name};
-pub use include::{build, include_top};
-pub use shards::Shards;
-pub use source::{Source, Sources, Span};
-pub use syntax::parse_size;
+pub use diagnostic::Error;
+pub use include::build;
+#[doc(hidden)]
+pub use {
+    diagnostic::{Diagnostic, name_list, nearest_name},
+    include::include_top,
+    rust::top_problem,
+    shards::Shards,
+    source::{Source, Sources, Span},
+    syntax::parse_size,
+};
 
 /// Checks and analyzes a spec. `distance`, such as `minkowski(3)`, replaces that of each tuple.
+#[doc(hidden)]
 pub fn compile(spec: Source, distance: Option<Source>) -> Result<program::Program, Error> {
     with_stack(|| {
         let mut program = check::check(spec, distance)?;
@@ -44,6 +54,7 @@ pub fn compile(spec: Source, distance: Option<Source>) -> Result<program::Progra
 }
 
 /// A spec as Rust source. `runtime` is the path of the runtime crate, such as `::top_runtime`.
+#[doc(hidden)]
 pub fn to_rust(spec: Source, runtime: &str) -> Result<String, Error> {
     with_stack(|| emit::emit(&compile(spec, None)?, &runtime.parse().map_err(Error::plain)?))
 }

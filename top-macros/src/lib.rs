@@ -15,7 +15,7 @@ use proc_macro::TokenStream;
 /// If `top-runtime` has another name in your crate, write `#[top_problem(crate = name)]`.
 #[proc_macro_attribute]
 pub fn top_problem(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    top_lang::rust::top_problem(arguments.into(), item.into()).into()
+    top_lang::top_problem(arguments.into(), item.into()).into()
 }
 
 /// Compiles a `.top` file in place: a function and a struct of results for each of its problems.

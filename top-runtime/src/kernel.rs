@@ -3,7 +3,7 @@
 use std::{
     any::Any,
     fmt,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use crate::{Float, Plan, Problem, Relation, Result, search::Solver};
@@ -20,12 +20,17 @@ pub struct Kernel(Arc<Shared>);
 struct Shared {
     name: String,
     solver: Mutex<Option<Box<dyn Any + Send>>>,
+    swapped: OnceLock<Kernel>,
 }
 
 impl Kernel {
     /// An empty state. `name` labels its relation in a [`Report`](crate::Report).
     pub fn new(name: &str) -> Self {
-        Self(Arc::new(Shared { name: name.to_owned(), solver: Mutex::new(None) }))
+        Self(Arc::new(Shared {
+            name: name.to_owned(),
+            solver: Mutex::new(None),
+            swapped: OnceLock::new(),
+        }))
     }
 
     /// Makes `relation` search through this kernel. `pick` is called at the first search, and again
@@ -41,6 +46,11 @@ impl Kernel {
 
     pub(crate) fn name(&self) -> &str {
         &self.0.name
+    }
+
+    /// The state of the searches that have the sets in each other's places.
+    pub(crate) fn swapped(&self) -> &Self {
+        self.0.swapped.get_or_init(|| Self::new(self.name()))
     }
 
     /// The state leaves the lock while it works: a search runs on the thread pool, whose threads may

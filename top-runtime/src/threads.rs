@@ -32,7 +32,9 @@ pub fn uneven_run(len: usize, most: usize) -> usize {
 pub fn keep_awake() {
     static AWAKE: AtomicUsize = AtomicUsize::new(0);
     let Some(caller) = rayon::current_thread_index() else { return };
-    if std::env::var_os("SPIN").is_none() { return; }
+    if std::env::var_os("SPIN").is_none() {
+        return;
+    }
     if AWAKE.compare_exchange(0, rayon::current_num_threads(), Relaxed, Relaxed).is_err() {
         return;
     }

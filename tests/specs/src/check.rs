@@ -29,8 +29,7 @@ pub fn under<T: Send>(policy: Policy, job: impl FnOnce() -> T + Send) -> (T, Rep
 
 fn run_case<F: Float>(program: &Program, case: &Case, emitted: Emitted<F>) {
     let problem = &program[program.entry];
-    let parameters: Vec<_> =
-        problem.parameters.iter().map(|p| &problem.variables[p.var.0]).collect();
+    let parameters: Vec<_> = problem.inputs().collect();
     // A run uses up its streams, so each gets arguments of its own.
     let arguments = || {
         let mut arguments = vec![None; parameters.len()];

@@ -90,7 +90,7 @@ impl Checker {
         self.note_call(id, call.span)?;
         let callee = &self.problems[id.0];
         let slots = callee.parameters.iter().map(|parameter| {
-            let variable = &callee.variables[parameter.var.0];
+            let variable = &callee[parameter.var];
             let (name, ty) = (variable.name.clone(), variable.ty.clone());
             Slot { name, ty, is_required: parameter.computed_default().is_none() }
         });
@@ -122,9 +122,9 @@ impl Checker {
         builtin: &Builtin<M>,
         call: &Call,
     ) -> Checked<Vec<Expr>> {
-        let slots = builtin.parameters.iter().enumerate().map(|(position, (name, expects))| Slot {
+        let slots = builtin.parameters.iter().enumerate().map(|(position, (name, ty))| Slot {
             name: (*name).to_owned(),
-            ty: expects.ty(),
+            ty: ty.clone(),
             is_required: position < builtin.required,
         });
         self.arguments(&slots.collect::<Vec<_>>(), call)

@@ -11,7 +11,7 @@ use crate::program::{Expr, Kind, Math, Op, Reduction, Rule, Type};
 pub fn metric(formula: &Expr) -> Option<Expr> {
     let step =
         |rule, operands| Some(Expr::new(Kind::Norms(rule), operands, Type::FLOAT, formula.span));
-    let number = |value| number(value, formula);
+    let number = |value| Expr::float(value, formula.span);
     let (op, operands) = match (&formula.kind, &formula.operands[..]) {
         (Kind::Convert, [inner]) => return metric(inner),
         (Kind::Reduce(reduce), _) => {
@@ -60,7 +60,7 @@ fn root(base: &Expr, exponent: &Expr) -> Option<Expr> {
         Some(sum) => {
             let left = match (&exponent.kind, &exponent.operands[..]) {
                 (Kind::Op(Op::Div), [over, under]) if *under == sum.power => over.clone(),
-                _ => number(constant(&sum.power)? * constant(exponent)?, exponent),
+                _ => Expr::float(constant(&sum.power)? * constant(exponent)?, exponent.span),
             };
             (sum.norm()?, left)
         }
@@ -87,7 +87,7 @@ impl Term {
         match (op, &expr.operands[..]) {
             (Op::Math(Math { method: "abs", .. }), [gap]) => Self::size_of(gap),
             (Op::Mul, [a, b]) if a == b => {
-                Self::size_of(a).or_else(|| Self::of(a))?.raised(&number(2.0, expr))
+                Self::size_of(a).or_else(|| Self::of(a))?.raised(&Expr::float(2.0, expr.span))
             }
             (Op::Pow, [base, power]) if power.ty.is_scalar() && !power.is_streamed() => {
                 let is_even = constant(power).is_some_and(|power| power % 2.0 == 0.0);
@@ -105,7 +105,7 @@ impl Term {
             (
                 Op::Sub,
                 [Expr { kind: Kind::Coordinates(a), .. }, Expr { kind: Kind::Coordinates(b), .. }],
-            ) => (a != b).then(|| Self { weight: None, power: number(1.0, gap) }),
+            ) => (a != b).then(|| Self { weight: None, power: Expr::float(1.0, gap.span) }),
             (Op::Neg, [gap]) => Self::size_of(gap),
             (Op::Mul, operands) => {
                 let (gap, factor) = with_factor(operands)?;
@@ -196,16 +196,12 @@ fn may_be_weight(factor: &Expr) -> bool {
 }
 
 fn inverse(divisor: &Expr) -> Option<Expr> {
-    arithmetic(Op::Div, vec![number(1.0, divisor), divisor.clone()]).filter(may_be_weight)
+    arithmetic(Op::Div, vec![Expr::float(1.0, divisor.span), divisor.clone()]).filter(may_be_weight)
 }
 
 fn arithmetic(op: Op, operands: Vec<Expr>) -> Option<Expr> {
     let span = operands[0].span;
     operator::apply(op, operands, span).ok()
-}
-
-fn number(value: f64, at: &Expr) -> Expr {
-    Expr::leaf(Kind::Literal(value), Type::FLOAT, at.span)
 }
 
 /// Its value, if it is plain arithmetic on numbers that are written out.

@@ -44,7 +44,8 @@ impl Checker {
         let groups = self.groups(&by, groups)?;
         let rows = if by.given().is_some() { Rows::Counted } else { Rows::One };
         let ty = with_fallback(reduction, row.with_rows(rows), &fallback)?;
-        let kind = Kind::Reduce(Reduce { reduction, route: Route::Rows, keeps: false });
+        let kind =
+            Kind::Reduce(Reduce { reduction, route: Route::Rows, keeps: false, shares: false });
         Ok(Expr::new(kind, vec![values, weights, by, groups, fallback], ty, span))
     }
 

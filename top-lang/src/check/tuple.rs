@@ -260,14 +260,10 @@ fn require_pair_by_pair(expr: &Expr) -> Checked<()> {
         (Kind::Function(Function::Select), [array, rows]) if !array.is_streamed() => {
             require_pair_by_pair(rows)
         }
-        (
-            Kind::Streamed(_)
-            | Kind::Op(_)
-            | Kind::If
-            | Kind::Convert
-            | Kind::Function(Function::Dot),
-            operands,
-        ) => operands.iter().try_for_each(require_pair_by_pair),
+        (Kind::Streamed(_), _) => Ok(()),
+        (kind, operands) if kind.is_row_by_row() => {
+            operands.iter().try_for_each(require_pair_by_pair)
+        }
         _ => Err(Diagnostic::new(expr.span, "`where` tests each pair by itself").help(
             "compute this in a `let` ahead of it, and pick rows of that by `query` or `target`",
         )),

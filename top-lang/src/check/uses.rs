@@ -39,7 +39,7 @@ impl Uses<'_> {
             };
             statement.values.iter().for_each(|value| self.expr(value, next, repeats));
             if let Action::Assign(var) = statement.action
-                && self.problem.variables[var.0].ty == Type::Stream
+                && self.problem[var].ty == Type::Stream
             {
                 self.faults.push(Diagnostic::new(statement.span, "a stream cannot be assigned"));
             }
@@ -91,7 +91,7 @@ impl Uses<'_> {
         for argument in distance.iter().flat_map(|distance| &distance.arguments) {
             argument.visit(&mut |part| {
                 let Some(late) = part.variable().filter(|&var| var >= next) else { return };
-                let late = &self.problem.variables[late.0];
+                let late = &self.problem[late];
                 let message = format!("this uses the distance, which needs `{}`", late.name);
                 self.faults
                     .push(Diagnostic::new(span, message).related(late.span, "declared later"));

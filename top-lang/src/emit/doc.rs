@@ -12,13 +12,13 @@ pub fn lines(program: &Program, problem: &Problem) -> Vec<String> {
     let documented = problem.parameters.iter().filter(|parameter| !parameter.doc.is_empty());
     for (position, parameter) in documented.enumerate() {
         lines.extend((position == 0).then(String::new));
-        let name = &problem.variables[parameter.var.0].name;
+        let name = &problem[parameter.var].name;
         lines.push(format!("- `{name}`: {}", escape(&parameter.doc.join(" "))));
     }
     let mut analysis = program.explain(problem);
     for parameter in &problem.parameters {
         if let Some(default) = parameter.computed_default() {
-            let name = &problem.variables[parameter.var.0].name;
+            let name = &problem[parameter.var].name;
             analysis.push(format!("default    {name} = {}", program.sources.excerpt(default.span)));
         }
     }

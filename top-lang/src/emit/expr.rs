@@ -25,7 +25,7 @@ impl Emitter<'_> {
 
     /// Whether the Rust variable is a reference to the caller's value.
     fn is_reference(&self, var: VarId) -> bool {
-        let variable = &self.problem.variables[var.0];
+        let variable = &self.problem[var];
         var.0 < self.problem.parameters.len() && !variable.is_mutated && !variable.ty.is_scalar()
     }
 
@@ -90,7 +90,7 @@ impl Emitter<'_> {
     /// The value, owned.
     pub(super) fn value(&self, expr: &Expr) -> TokenStream {
         if expr.is_lazy() {
-            return self.store(self.array(expr), &expr.ty);
+            return self.grown(expr).unwrap_or_else(|| self.store(self.array(expr), &expr.ty));
         }
         match (&expr.kind, &expr.operands[..]) {
             (Kind::Literal(value), _) => literal(*value, &expr.ty),
@@ -231,6 +231,21 @@ impl Emitter<'_> {
             Type::Column(..) => quote!(Array::column(#name, #value)),
             _ => quote!(Array::scalar(#value)),
         }
+    }
+
+    /// The value of `concat(list, more)`, if a variable holds the list in the type of the result.
+    fn grown(&self, expr: &Expr) -> Option<TokenStream> {
+        let (Kind::Function(Function::Concat), [list, more]) = (&expr.kind, &expr.operands[..])
+        else {
+            return None;
+        };
+        list.variable().filter(|_| list.ty.accepts(&expr.ty))?;
+        let (name, more) = (self.program.label(self.problem, list), operand(self.array(more)));
+        let list = self.borrow(list);
+        Some(match expr.ty {
+            Type::Points(_) => quote!(#more.into_points_after(#name, #list)?),
+            _ => quote!(#more.into_column_after(#list)?),
+        })
     }
 
     fn store(&self, array: TokenStream, ty: &Type) -> TokenStream {

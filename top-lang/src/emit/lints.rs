@@ -19,10 +19,10 @@ pub fn allowed(problem: &Problem) -> Option<TokenStream> {
     let mut assigns = false;
     Statement::visit(&problem.body, &mut |statement| match statement.action {
         Action::Assign(_) => assigns = true,
-        Action::Update(set) => assigns |= problem.variables[set.0].ty == Type::NODES,
+        Action::Update(set) => assigns |= problem[set].ty == Type::NODES,
         _ => {}
     });
-    let parameters = problem.parameters.iter().map(|p| &problem.variables[p.var.0].ty);
+    let parameters = problem.inputs().map(|input| &input.ty);
     let is_generic = parameters.chain(problem.results.iter().map(|(_, ty)| ty)).any(holds_floats);
     let searches_strings = problem.tuple.iter().any(|t| t.distance.kind.sets() == Type::STRINGS);
 

@@ -28,9 +28,9 @@ pub fn emit(program: &Program, runtime: &TokenStream) -> Result<String, Error> {
     let items = Items::of(program);
     let print = |(id, problem): (_, &Problem)| {
         let locals = Locals::of(problem, &items);
-        let searched_in_loops = search::searched_in_loops(&problem.body);
-        let emitter =
-            Emitter { program, id, problem, runtime, items: &items, locals, searched_in_loops };
+        let is_outer = |id| search::pairs_outlive_their_block(&problem.body, RelationId(id));
+        let outer_pairs = (0..problem.relations().len()).map(is_outer).collect();
+        let emitter = Emitter { program, id, problem, runtime, items: &items, locals, outer_pairs };
         [emitter.results_struct(), emitter.function()].map(pretty)
     };
     let printed: Result<Vec<_>, _> = program.reachable(own()).into_iter().flat_map(print).collect();
@@ -67,8 +67,8 @@ struct Emitter<'a> {
     runtime: &'a TokenStream,
     items: &'a Items,
     locals: Locals,
-    /// Pairs that are stored in a loop may be read after it, so their variables lie outside.
-    searched_in_loops: Vec<RelationId>,
+    /// For each relation, whether the variable of its pairs lies outside all loops.
+    outer_pairs: Vec<bool>,
 }
 
 impl Emitter<'_> {
@@ -111,9 +111,8 @@ impl Emitter<'_> {
         let (_, why) = self.problem.share_out().err()?;
         let required =
             self.problem.parameters.iter().filter(|parameter| parameter.default.is_none());
-        let points = required.filter(|parameter| {
-            matches!(self.problem.variables[parameter.var.0].ty, Type::Points(_))
-        });
+        let points =
+            required.filter(|parameter| matches!(self.problem[parameter.var].ty, Type::Points(_)));
         let sets: Vec<_> = points.map(|parameter| self.variable(parameter.var)).collect();
         (!sets.is_empty()).then(|| quote!(top::cluster::require_whole(&[#(#sets),*], #why)?;))
     }
@@ -125,7 +124,7 @@ impl Emitter<'_> {
         let doc = doc::lines(self.program, self.problem);
         let parameters = self.problem.parameters.iter().map(|parameter| {
             let name = self.variable(parameter.var);
-            let ty = self.borrowed_type(&self.problem.variables[parameter.var.0].ty);
+            let ty = self.borrowed_type(&self.problem[parameter.var].ty);
             match parameter.computed_default() {
                 Some(_) => quote!(#name: ::core::option::Option<#ty>),
                 None => quote!(#name: #ty),

@@ -34,8 +34,11 @@ impl Emitter<'_> {
                 }
             }
             Route::Streamed(relation, side) => {
-                let (values, relation) = (self.array(values), self.relation(relation));
-                let per = per(side);
+                let (values, mut relation, per) =
+                    (self.array(values), self.relation(relation), per(side));
+                if reduce.shares {
+                    relation = quote!(array::shared(#relation)?);
+                }
                 quote!(array::reduce_pairs(#reduction, #values, #weights, #relation, #per)?)
             }
             Route::Radial(relation, side) => {

@@ -16,10 +16,7 @@ impl Emitter<'_> {
             .map(|(id, relation)| {
                 let (name, kernel, pairs) =
                     (&relation.name, &self.locals.kernels[id], &self.locals.pairs[id]);
-                let pairs = self
-                    .searched_in_loops
-                    .contains(&RelationId(id))
-                    .then(|| quote!(let mut #pairs;));
+                let pairs = self.outer_pairs[id].then(|| quote!(let mut #pairs;));
                 quote!(let #kernel = Kernel::new(#name); #pairs)
             })
             .collect();
@@ -78,16 +75,33 @@ impl Emitter<'_> {
     }
 }
 
-/// The relations that some loop of `body` stores the pairs of.
-pub(super) fn searched_in_loops(body: &[Statement]) -> Vec<RelationId> {
-    let mut relations = Vec::new();
-    for statement in body {
-        if let Action::Repeat(body) = &statement.action {
-            Statement::visit(body, &mut |inner| match inner.action {
-                Action::Search(id) if !relations.contains(&id) => relations.push(id),
-                _ => {}
-            });
+/// Whether the pairs that a loop stores of a relation may be read outside the block of their search.
+/// If not, they are freed at its end, ahead of the next search.
+pub(super) fn pairs_outlive_their_block(body: &[Statement], id: RelationId) -> bool {
+    let has_loop_that_searches = body.iter().any(|statement| is_loop_that_searches(statement, id));
+    has_loop_that_searches && reads_from_elsewhere(body, id)
+}
+
+fn is_loop_that_searches(statement: &Statement, id: RelationId) -> bool {
+    let (Action::Repeat(body), mut found) = (&statement.action, false) else { return false };
+    Statement::visit(body, &mut |inner| {
+        found |= matches!(inner.action, Action::Search(of) if of == id)
+    });
+    found
+}
+
+/// Whether a read in `block` or in its loops may see pairs that its own block did not store.
+fn reads_from_elsewhere(block: &[Statement], id: RelationId) -> bool {
+    let mut has_own = false;
+    for statement in block {
+        if !has_own && statement.values.iter().any(|v| v.has(|part| part.kind == Kind::Pairs(id))) {
+            return true;
+        }
+        match &statement.action {
+            Action::Search(searched) => has_own |= *searched == id,
+            Action::Repeat(body) if reads_from_elsewhere(body, id) => return true,
+            _ => has_own &= !is_loop_that_searches(statement, id),
         }
     }
-    relations
+    false
 }

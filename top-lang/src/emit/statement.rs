@@ -11,8 +11,7 @@ impl Emitter<'_> {
     pub(super) fn parameters(&self) -> TokenStream {
         let mut prologue = TokenStream::new();
         for parameter in &self.problem.parameters {
-            let (name, variable) =
-                (self.variable(parameter.var), &self.problem.variables[parameter.var.0]);
+            let (name, variable) = (self.variable(parameter.var), &self.problem[parameter.var]);
             prologue.extend(parameter.computed_default().map(|default| {
                 let value = self.borrow(default);
                 match default.kind {
@@ -37,7 +36,7 @@ impl Emitter<'_> {
         match action {
             Action::Let(var) => {
                 let (name, value) = (self.variable(*var), value());
-                let mutable = self.problem.variables[var.0].is_mutated.then(|| quote!(mut));
+                let mutable = self.problem[*var].is_mutated.then(|| quote!(mut));
                 // A literal alone would leave rustc to guess `i32`.
                 let ty =
                     values[0].ty.element().filter(|_| values[0].ty.is_scalar()).map(scalar_type);
@@ -74,7 +73,7 @@ impl Emitter<'_> {
             }
             Action::Search(id) => {
                 let (pairs, relation) = (&self.locals.pairs[id.0], self.relation(*id));
-                let declare = (!self.searched_in_loops.contains(id)).then(|| quote!(let));
+                let declare = (!self.outer_pairs[id.0]).then(|| quote!(let));
                 quote!(#declare #pairs = #relation.pairs()?;)
             }
             Action::Return => self.results(values),

@@ -1,6 +1,8 @@
 //! Checked expressions. Helper functions are already expanded in them.
 
-use super::{Element, Formula, Op, ProblemId, RelationId, Rows, Step, Type, VarId};
+use super::{
+    Element, Formula, Op, ProblemId, Reduce, Reduction, RelationId, Rows, Step, Type, VarId,
+};
 use crate::builtins::Function;
 use crate::source::Span;
 
@@ -34,7 +36,7 @@ pub enum Kind {
     Pairs(RelationId),
     /// A field of the pairs in the operand.
     Field(Field),
-    /// A field of pairs that pass by in blocks, inside a [`Route::Streamed`] sum or a `where`.
+    /// A field of pairs that pass by in blocks, inside a [`Streamed`](super::Route::Streamed) sum or a `where`.
     Streamed(Field),
     /// Each row's group in a relation of a set to itself, found with no stored pairs.
     Components(RelationId),
@@ -103,7 +105,7 @@ pub enum Field {
     Row(Side),
     /// The distance.
     Distance,
-    /// Its square, inside a [`Route::Radial`] or [`Route::Deltas`] sum.
+    /// Its square, inside a [`Radial`](super::Route::Radial) sum or one of deltas.
     Square,
     /// In a periodic space, the query minus the target's image. In open space that is arithmetic.
     Delta,
@@ -113,50 +115,12 @@ pub enum Field {
     Path,
 }
 
-/// How a reduction runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reduce {
-    /// What it computes.
-    pub reduction: Reduction,
-    /// Where its rows come from.
-    pub route: Route,
-    /// Whether its fallback is the set being updated, so that an empty group keeps its row.
-    pub keeps: bool,
-}
-
-/// The reductions over rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "each is the built-in of its name")]
-pub enum Reduction {
-    Sum,
-    Mean,
-    Count,
-    Min,
-    Max,
-    Argmin,
-    Argmax,
-    Median,
-    Medoid,
-    Mode,
-    Normal,
-}
-
-/// Where the rows of a reduction come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Route {
-    /// From its operands.
-    Rows,
-    /// From the search of a relation, block by block, so that no pairs are stored. Values and
-    /// weights are over [`Kind::Streamed`]; the side, if any, takes the place of `by`.
-    Streamed(RelationId, Option<Side>),
-    /// Like [`Streamed`](Self::Streamed), for a sum over a set against itself whose values depend on
-    /// [`Field::Square`] alone.
-    Radial(RelationId, Option<Side>),
-    /// Like [`Radial`](Self::Radial), by query, with each value multiplied by its pair's delta.
-    Deltas(RelationId),
-    /// From a relation's kernel, which keeps sums by target and corrects them for the queries that
-    /// switch. Values and weights have a row for each query.
-    Incremental(RelationId),
+impl Kind {
+    /// Whether each row of its value depends on that row of its operands alone.
+    pub(crate) fn is_row_by_row(&self) -> bool {
+        use Kind::*;
+        matches!(self, Op(_) | Formula(_) | If | Convert | Function(self::Function::Dot))
+    }
 }
 
 impl Expr {
@@ -170,6 +134,17 @@ impl Expr {
 
     pub(crate) fn absent(span: Span) -> Self {
         Self::leaf(Kind::Absent, Type::Unknown, span)
+    }
+
+    pub(crate) fn float(value: f64, span: Span) -> Self {
+        Self::leaf(Kind::Literal(value), Type::FLOAT, span)
+    }
+
+    /// An operation on scalars and columns, which gives a `scalar` for each of their rows.
+    pub(crate) fn operation(op: Op, operands: Vec<Expr>, scalar: Type) -> Self {
+        let rows = operands.iter().find_map(|operand| operand.ty.rows()).unwrap_or(Rows::One);
+        let span = operands[0].span;
+        Self::new(Kind::Op(op), operands, scalar.with_rows(rows), span)
     }
 
     /// The expression, unless it stands for an absent argument.

@@ -2,11 +2,13 @@
 
 mod expr;
 mod formula;
+mod reduce;
 mod tuple;
 mod types;
 
-pub use expr::{Expr, Field, Kind, Reduce, Reduction, Route, Rule, Side};
+pub use expr::{Expr, Field, Kind, Rule, Side};
 pub use formula::{Formula, Math, Op, Step};
+pub use reduce::{Reduce, Reduction, Route};
 pub use tuple::{Clause, Constraint, Distance, Relation, Search, Tuple};
 pub use types::{Element, Items, Rows, Type};
 
@@ -32,7 +34,7 @@ impl Program {
     /// What a run-time error calls the value of `expr`, which is part of `problem`.
     pub fn label(&self, problem: &Problem, expr: &Expr) -> String {
         match expr.variable() {
-            Some(var) => problem.variables[var.0].name.clone(),
+            Some(var) => problem[var].name.clone(),
             None => self.sources.excerpt(expr.span),
         }
     }
@@ -92,6 +94,11 @@ impl Problem {
         self.tuple.as_ref().map_or(&[], |tuple| &tuple.relations)
     }
 
+    /// The variable of each of its parameters.
+    pub fn inputs(&self) -> impl Iterator<Item = &Variable> {
+        self.parameters.iter().map(|parameter| &self[parameter.var])
+    }
+
     /// Calls `visit` on the root of each of its expressions.
     pub(crate) fn for_each_root(&mut self, visit: &mut impl FnMut(&mut Expr)) {
         self.parameters.iter_mut().flat_map(|p| &mut p.default).for_each(&mut *visit);
@@ -134,7 +141,15 @@ impl Problem {
 
     /// Whether it computes in f64 whatever its inputs, as lengths in a graph do.
     pub fn needs_f64(&self) -> bool {
-        self.parameters.iter().any(|parameter| self.variables[parameter.var.0].ty == Type::Graph)
+        self.inputs().any(|input| input.ty == Type::Graph)
+    }
+}
+
+impl std::ops::Index<VarId> for Problem {
+    type Output = Variable;
+
+    fn index(&self, var: VarId) -> &Variable {
+        &self.variables[var.0]
     }
 }
 

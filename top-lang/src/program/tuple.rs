@@ -160,11 +160,7 @@ impl Tuple {
 
     /// The variables that its distance and its conditions name.
     pub(crate) fn space_inputs(&self) -> Vec<VarId> {
-        let mut inputs = Vec::new();
-        for expr in self.conditions().flat_map(|c| &c.arguments).chain(&self.distance.arguments) {
-            expr.visit(&mut |part| inputs.extend(part.variable()));
-        }
-        inputs
+        variables_in(self.conditions().flat_map(|c| &c.arguments).chain(&self.distance.arguments))
     }
 
     /// Whether its distance and conditions never change, and so are built once for all searches.
@@ -177,14 +173,16 @@ impl Tuple {
     /// Everything whose change leaves a relation stale.
     pub(crate) fn dependencies(&self, id: RelationId) -> flow::Relation {
         let constraints = self.constraints.iter().flat_map(|constraint| &constraint.arguments);
-        let mut inputs = Vec::new();
-        for expr in
-            constraints.chain(&self.distance.arguments).chain(&self.relations[id.0].arguments)
-        {
-            expr.visit(&mut |part| inputs.extend(part.variable()));
-        }
-        inputs.sort_unstable();
-        inputs.dedup();
+        let arguments = self.distance.arguments.iter().chain(&self.relations[id.0].arguments);
+        let inputs = variables_in(constraints.chain(arguments));
         flow::Relation { id, query: self.query, target: self.target, inputs }
     }
+}
+
+fn variables_in<'a>(exprs: impl Iterator<Item = &'a Expr>) -> Vec<VarId> {
+    let mut variables = Vec::new();
+    exprs.for_each(|expr| expr.visit(&mut |part| variables.extend(part.variable())));
+    variables.sort_unstable();
+    variables.dedup();
+    variables
 }

@@ -10,7 +10,7 @@ pub fn mark_sharded_columns(problem: &mut Problem) {
     else {
         return;
     };
-    let (var, ty) = (parameter.var, problem.variables[parameter.var.0].ty.clone());
+    let (var, ty) = (parameter.var, problem[parameter.var].ty.clone());
     let mut mark = |expr: &mut Expr| {
         if expr.variable().is_some_and(|column| shards.columns.contains(&column)) {
             let set = Expr::leaf(Kind::Var(var), ty.clone(), expr.span);

@@ -22,7 +22,7 @@ pub fn split(problem: &mut Problem) {
             match parts.iter_mut().find(|part| part.kind == kind && kind != Constraint::Equal) {
                 Some(part) => {
                     arguments.insert(0, part.arguments.remove(0));
-                    part.arguments = vec![both(arguments)];
+                    part.arguments = vec![Expr::operation(Op::And, arguments, Type::BOOL)];
                 }
                 None => parts.push(Clause { kind, arguments, span: clause.span }),
             }
@@ -36,12 +36,6 @@ fn conjuncts(test: Expr) -> Vec<Expr> {
         Kind::Op(Op::And) => test.operands.into_iter().flat_map(conjuncts).collect(),
         _ => vec![test],
     }
-}
-
-fn both(tests: Vec<Expr>) -> Expr {
-    let rows = tests.iter().find_map(|test| test.ty.rows()).unwrap_or(Rows::One);
-    let span = tests[0].span;
-    Expr::new(Kind::Op(Op::And), tests, Type::BOOL.with_rows(rows), span)
 }
 
 /// The one set whose rows `expr` depends on, if there is just one.

@@ -23,22 +23,19 @@ pub fn fuse_reductions(problem: &mut Problem) {
 }
 
 fn fuse(expr: &Expr, relation: RelationId) -> Option<Expr> {
-    let Kind::Reduce(mut reduce) = expr.kind else { return None };
+    let Kind::Reduce(reduce) = expr.kind else { return None };
     if !matches!(reduce.reduction, Reduction::Sum | Reduction::Mean | Reduction::Count) {
         return None;
     }
-    let [values, weights, by, _, fallback] = expr.parts();
+    let [values, weights, by, _, _] = expr.parts();
     let [values, weights, by] = mask_as_weights([values, weights, by]);
     let side = match (by.given(), by.as_field()) {
         (None, _) if has_rows(values) || has_rows(weights) => None,
         (_, Some((id, Field::Row(side)))) if id == relation => Some(side),
         _ => return None,
     };
-    reduce.route = Route::Streamed(relation, side);
-    let absent = || Expr::absent(expr.span);
-    let (values, weights) = (streamed(values, relation)?, streamed(weights, relation)?);
-    let operands = vec![values, weights, absent(), absent(), fallback.clone()];
-    Some(Expr::new(Kind::Reduce(reduce), operands, expr.ty.clone(), expr.span))
+    let terms = [streamed(values, relation)?, streamed(weights, relation)?];
+    Some(reduce.rerouted(expr, Route::Streamed(relation, side), terms))
 }
 
 /// Rows of weight 0 are left out, so `sum(x[mask])` is `sum(x, weights: mask)`.
@@ -69,7 +66,7 @@ fn streamed(expr: &Expr, relation: RelationId) -> Option<Expr> {
         (Kind::Function(Function::Select), [array, rows]) => {
             vec![array.clone(), streamed(rows, relation)?]
         }
-        (Kind::Op(_) | Kind::If | Kind::Convert | Kind::Function(Function::Dot), operands) => {
+        (kind, operands) if kind.is_row_by_row() => {
             operands.iter().map(|operand| streamed(operand, relation)).collect::<Option<_>>()?
         }
         _ => return None,

@@ -13,8 +13,8 @@ pub fn use_running_totals(problem: &mut Problem) {
 }
 
 fn running_totals(expr: &Expr) -> Option<Expr> {
-    let Kind::Reduce(mut reduce) = expr.kind else { return None };
-    let [values, weights, by, _, fallback] = expr.parts();
+    let Kind::Reduce(reduce) = expr.kind else { return None };
+    let [values, weights, by, _, _] = expr.parts();
     let (relation, Field::Row(Side::Target)) = by.as_field()? else { return None };
     if !matches!(reduce.reduction, Reduction::Sum | Reduction::Mean)
         || !matches!(values.ty, Type::Points(_))
@@ -23,11 +23,8 @@ fn running_totals(expr: &Expr) -> Option<Expr> {
     }
     let weights =
         if weights.given().is_some() { per_query(weights, by, relation)? } else { weights };
-    reduce.route = Route::Incremental(relation);
-    let absent = || Expr::absent(expr.span);
-    let values = per_query(values, by, relation)?.clone();
-    let operands = vec![values, weights.clone(), absent(), absent(), fallback.clone()];
-    Some(Expr::new(Kind::Reduce(reduce), operands, expr.ty.clone(), expr.span))
+    let terms = [per_query(values, by, relation)?.clone(), weights.clone()];
+    Some(reduce.rerouted(expr, Route::Incremental(relation), terms))
 }
 
 /// The array with a row for each query that `per_pair` takes its rows from.

@@ -7,6 +7,7 @@ mod fuse;
 mod incremental;
 mod radial;
 mod searches;
+mod share;
 
 use crate::program::Problem;
 
@@ -17,6 +18,7 @@ pub fn rewrite(problem: &mut Problem) {
     fuse::fuse_reductions(problem);
     radial::use_half_the_pairs(problem);
     incremental::use_running_totals(problem);
+    share::share_searches(problem);
     searches::place(problem);
     formulas::gather(problem);
     beside::mark_sharded_columns(problem);

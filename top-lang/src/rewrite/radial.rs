@@ -4,7 +4,7 @@
 use crate::builtins::Function;
 use crate::flow::Category;
 use crate::program::{
-    Expr, Field, Kind, Math, Op, Problem, Reduction, Route, Rows, Search, Side, Type, VarId,
+    Expr, Field, Kind, Math, Op, Problem, Reduction, Route, Search, Side, Type, VarId,
 };
 
 pub fn use_half_the_pairs(problem: &mut Problem) {
@@ -53,12 +53,12 @@ fn is_radial(expr: &Expr) -> bool {
 /// The radial column that `expr` is the delta times, if it is such a product.
 fn factor(expr: &Expr, open_set: Option<VarId>) -> Option<Expr> {
     if is_delta(expr, open_set) {
-        return Some(number(1.0, expr));
+        return Some(Expr::float(1.0, expr.span));
     }
     let factor = |operand| factor(operand, open_set);
     let (op, operands) = match (&expr.kind, &expr.operands[..]) {
         (Kind::Op(Op::Neg), [inner]) if is_delta(inner, open_set) => {
-            return Some(number(-1.0, expr));
+            return Some(Expr::float(-1.0, expr.span));
         }
         (Kind::Op(Op::Neg), [inner]) => (Op::Neg, vec![factor(inner)?]),
         (Kind::Op(Op::Div), [a, b]) if is_radial(b) => (Op::Div, vec![factor(a)?, b.clone()]),
@@ -99,7 +99,7 @@ fn over_squares(expr: &Expr) -> Expr {
         {
             match power {
                 2.0 => square,
-                _ => arithmetic(Op::Pow, vec![square, number(power / 2.0, expr)]),
+                _ => arithmetic(Op::Pow, vec![square, Expr::float(power / 2.0, expr.span)]),
             }
         }
         (_, operands) => {
@@ -112,7 +112,7 @@ fn over_squares(expr: &Expr) -> Expr {
 fn squared(expr: &Expr) -> Option<Expr> {
     match expr.kind {
         _ if expr.ty.is_scalar() => {
-            Some(arithmetic(Op::Pow, vec![expr.clone(), number(2.0, expr)]))
+            Some(arithmetic(Op::Pow, vec![expr.clone(), Expr::float(2.0, expr.span)]))
         }
         Kind::Streamed(_) => Some(Expr { kind: Kind::Streamed(Field::Square), ..expr.clone() }),
         Kind::Op(op @ (Op::Mul | Op::Div)) => {
@@ -122,13 +122,6 @@ fn squared(expr: &Expr) -> Option<Expr> {
     }
 }
 
-fn number(value: f64, at: &Expr) -> Expr {
-    Expr::leaf(Kind::Literal(value), Type::FLOAT, at.span)
-}
-
-/// An operation on scalars and columns that gives floats.
 fn arithmetic(op: Op, operands: Vec<Expr>) -> Expr {
-    let rows = operands.iter().find_map(|operand| operand.ty.rows()).unwrap_or(Rows::One);
-    let span = operands[0].span;
-    Expr::new(Kind::Op(op), operands, Type::FLOAT.with_rows(rows), span)
+    Expr::operation(op, operands, Type::FLOAT)
 }

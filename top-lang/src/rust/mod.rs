@@ -42,7 +42,8 @@ fn expand(arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
     Ok(function.into_token_stream())
 }
 
-fn runtime_path(arguments: TokenStream) -> Result<Path> {
+/// From the arguments of a macro, which may be `crate = path`.
+pub(crate) fn runtime_path(arguments: TokenStream) -> Result<Path> {
     let mut runtime = parse_quote!(::top_runtime);
     let parser = syn::meta::parser(|argument| {
         if !argument.path.is_ident("crate") {

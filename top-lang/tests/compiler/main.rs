@@ -90,10 +90,14 @@ fn emitted_code_reads_well() {
 }
 
 /// A problem with two sets, a relation `near` that depends on `r`, and this body.
-fn with_body(body: &str) -> Program {
+fn spec_with(body: &str) -> Source {
     let head = "problem p(q: points, t: points, w: column, r: float) {
         query q; target t; distance euclidean; relation near = within(r);";
-    compile(source(&format!("{head}\n{body}\n}}")), None).unwrap()
+    source(&format!("{head}\n{body}\n}}"))
+}
+
+fn with_body(body: &str) -> Program {
+    compile(spec_with(body), None).unwrap()
 }
 
 #[test]
@@ -155,6 +159,35 @@ fn counts_and_sums_over_a_radius_store_no_pairs() {
         assert_eq!(searches(&format!("return value = {value};")), ".", "{value}");
     }
     assert_eq!(searches("return value = max(near.distance);"), "S.");
+}
+
+#[test]
+fn a_search_is_shared_until_its_relation_changes() {
+    let read = "w = count(near, by: near.query) / 2;";
+    for (body, shared) in [
+        (read.to_owned(), 0),
+        (format!("{read} {read} {read}"), 2),
+        ("r = count(near) + sum(near.distance);".to_owned(), 1),
+        (format!("{read} update t = q; {read}"), 0),
+        (format!("r = sum(near.distance); {read}"), 0),
+        (format!("{read} repeat 2 {{ {read} {read} update t = q; }}"), 1),
+    ] {
+        let code = to_rust(spec_with(&format!("{body} return w;")), "::top_runtime").unwrap();
+        assert_eq!(code.matches("array::shared(").count(), shared, "{body}");
+    }
+}
+
+#[test]
+fn pairs_outlive_a_round_only_if_something_later_reads_them() {
+    let read = "w = near.distance;";
+    for (body, outlive) in [
+        (format!("repeat 2 {{ {read} update t = q; }} {read}"), false),
+        (format!("{read} repeat 2 {{ {read} }}"), false),
+        (format!("{read} repeat 2 {{ update t = q; {read} }} {read}"), true),
+    ] {
+        let code = to_rust(spec_with(&format!("{body} return r;")), "::top_runtime").unwrap();
+        assert_eq!(code.contains("let mut near;"), outlive, "{body}");
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What minimizes a problem's distance: medians, medoids, seeds and summaries.
 
 use super::reduce::Grouping;
-use super::{Array, Groups, List, Reduced, map, size, take};
+use super::{Array, Groups, List, Name, Reduced, map, size, take};
 use crate::stream::{self, PointDistance, Stream};
 use crate::{Distance, Float, Points, Result, Set, Space};
 
@@ -70,7 +70,7 @@ pub fn medians(
 
 /// For each group, its row with the least total distance to the others.
 pub fn medoids<'a, S: List + Set<'a>>(
-    name: &str,
+    name: impl Into<Name>,
     items: &'a S,
     space: &Space<impl Distance<S::Rows, S::Float>>,
     weights: Option<Array>,
@@ -108,13 +108,13 @@ impl<L: List<Owned = L>> Medoids<L> {
     }
 
     /// Like [`or`](Self::or), where `set` is about to be updated, and with a note in the report.
-    pub fn or_keep(self, name: &str, set: &impl List<Owned = L>) -> Result<L> {
+    pub fn or_keep(self, name: impl Into<Name>, set: &impl List<Owned = L>) -> Result<L> {
         self.filled(name, set, Reduced::or_keep)
     }
 
     fn filled(
         self,
-        name: &str,
+        name: impl Into<Name>,
         fallback: &impl List<Owned = L>,
         fill: fn(Reduced, Array<'static>) -> Result<Array<'static>>,
     ) -> Result<L> {

@@ -1,6 +1,6 @@
 //! The parts of a `where`, in the forms that [`Where`](crate::Where) takes.
 
-use super::{Array, Block};
+use super::{Array, block::Block};
 use crate::{PairBlock, Result};
 
 /// Whether a column holds, for each row.
@@ -20,8 +20,8 @@ pub fn test(
 ) -> impl Fn(&[u32], &[u32], &mut [bool]) -> Result<()> + Send + Sync + 'static {
     move |query, target, keep| {
         let pairs = PairBlock { query, target, distance: &[], delta: &[] };
-        let values = column.load(Block { pairs: Some(&pairs), ..Block::run(0, keep.len()) }, 1)?;
-        keep.iter_mut().zip(values).for_each(|(keep, value)| *keep = value != 0.0);
+        let values = column.view(Block::of_pairs(&pairs), 1)?;
+        keep.iter_mut().zip(&*values).for_each(|(keep, &value)| *keep = value != 0.0);
         Ok(())
     }
 }

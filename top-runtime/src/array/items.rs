@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Array;
+use super::{Array, Name};
 use crate::graph::{Nodes, Paths};
 use crate::{Error, Float, Points, Result, Strings};
 
@@ -80,11 +80,8 @@ impl<F: Float> List for Points<'_, F> {
 /// The row of `items` for each row number in `rows`.
 pub fn take<L: List>(items: &L, rows: Array) -> Result<L::Owned> {
     let count = items.count();
-    let rows = rows.store(
-        |row| (0.0..count as f64).contains(&row).then_some(row as u32),
-        |row| Error::Invalid(format!("there is no row {row} among {count} items")),
-    )?;
-    Ok(items.pick(&rows))
+    let missing = |row| Error::Invalid(format!("there is no row {row} among {count} items"));
+    Ok(items.pick(&rows.all_positions_in(0..count, &missing)?))
 }
 
 /// The rows of all `parts`, one after another.
@@ -103,7 +100,7 @@ pub fn trim(strings: &Strings) -> Strings {
 }
 
 /// For each of `strings`, the first row of `dictionary` that equals it, or -1.
-pub fn codes(name: &str, strings: &Strings, dictionary: &Strings) -> Array<'static> {
+pub fn codes(name: impl Into<Name>, strings: &Strings, dictionary: &Strings) -> Array<'static> {
     let mut rows = FxHashMap::default();
     dictionary.iter().zip(0i64..).for_each(|(word, row)| _ = rows.entry(word).or_insert(row));
     let code = |row: usize| rows.get(&strings[row]).copied().unwrap_or(-1);

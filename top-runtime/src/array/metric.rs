@@ -3,8 +3,8 @@
 //! A formula runs over one query and a block of targets. Its columns have either a row for each of
 //! those pairs, or a row for each coordinate of each pair.
 
-use super::store::BLOCK_VALUES;
-use super::{Array, Block, Extent, Reduction, Shape};
+use super::block::{BLOCK_VALUES, Block};
+use super::{Array, Extent, Reduction, Shape};
 use crate::{Error, Formula, Norms, Result, error::require};
 
 /// The p-norm of the difference of two points, with one weight or one for each coordinate.
@@ -25,8 +25,8 @@ pub fn formula(name: &str, distances: Array<'static>) -> Formula<Distances> {
     let by_block: Distances = Box::new(move |query, targets, out| {
         let rows = BLOCK_VALUES.div_ceil(query.len());
         for (targets, out) in targets.chunks(rows * query.len()).zip(out.chunks_mut(rows)) {
-            let block = Block { ends: [query, targets], ..Block::run(0, out.len()) };
-            distances.source.fill(block, out)?;
+            let block = Block { ends: [query, targets], ..Block::run(0..out.len()) };
+            distances.fill(block, out)?;
         }
         Ok(())
     });
@@ -40,7 +40,7 @@ impl Block<'_> {
 
     /// The same pairs, as `len` rows.
     fn resized(self, len: usize) -> Self {
-        Self { ends: self.ends, ..Self::run(0, len) }
+        Self { ends: self.ends, ..Self::run(0..len) }
     }
 }
 
@@ -82,8 +82,8 @@ pub fn per_coordinate(column: Array) -> Result<Array<'static>> {
 /// In a [`formula`]: each pair's value, for each of its coordinates.
 pub fn spread(values: Array) -> Result<Array> {
     Ok(streamed(move |block, out| {
-        let values = values.load(block.resized(out.len() / block.dim()), 1)?;
-        out.chunks_exact_mut(block.dim()).zip(values).for_each(|(out, value)| out.fill(value));
+        let values = values.view(block.resized(out.len() / block.dim()), 1)?;
+        out.chunks_exact_mut(block.dim()).zip(&*values).for_each(|(out, &value)| out.fill(value));
         Ok(())
     }))
 }
@@ -120,7 +120,7 @@ fn by_pair<'a>(
     reduce: impl Fn(&[f64]) -> Result<f64> + Send + Sync + 'a,
 ) -> Array<'a> {
     streamed(move |block, out| {
-        let values = values.load(block.resized(out.len() * block.dim()), 1)?;
+        let values = values.view(block.resized(out.len() * block.dim()), 1)?;
         for (out, row) in out.iter_mut().zip(values.chunks_exact(block.dim())) {
             *out = reduce(row)?;
         }

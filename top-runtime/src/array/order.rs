@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Reduction;
+use super::{Reduction, extreme::beats};
 
 /// Stored rows, none of which holds NaN.
 pub(super) struct Rows<'a> {
@@ -46,31 +46,13 @@ impl Rows<'_> {
     }
 
     fn extremes(&self, coordinate: usize, count: usize, reduction: Reduction) -> Vec<Option<f64>> {
-        let wants_least = matches!(reduction, Reduction::Min | Reduction::Argmin);
-        let wants_row = matches!(reduction, Reduction::Argmin | Reduction::Argmax);
-        if let (None, None, 1, [first, ..]) = (self.by, self.weights, self.width, self.values) {
-            let sign = if wants_least { -1.0 } else { 1.0 };
-            let mut best = (0, sign * first);
-            for (row, run) in (0..).step_by(32).zip(self.values.chunks(32)) {
-                // Most runs hold nothing better, which a test without branches shows.
-                if run.iter().fold(false, |any, value| any | (sign * value > best.1)) {
-                    let signed = (row..).zip(run.iter().map(|value| sign * value));
-                    best =
-                        signed.fold(best, |best, next| if next.1 > best.1 { next } else { best });
-                }
-            }
-            return vec![Some(if wants_row { best.0 as f64 } else { self.values[best.0] })];
-        }
         let mut best = vec![None; count];
         for (row, Entry { group, value, .. }) in self.entries(coordinate) {
-            if best[group]
-                .is_none_or(|(_, best)| if wants_least { value < best } else { value > best })
-            {
+            if best[group].is_none_or(|(_, best)| beats(value, best, reduction.wants_least())) {
                 best[group] = Some((row, value));
             }
         }
-        let answer = |(row, value)| if wants_row { row as f64 } else { value };
-        best.into_iter().map(|best| best.map(answer)).collect()
+        best.into_iter().map(|best| best.map(|best| reduction.of_extreme(best))).collect()
     }
 
     /// `statistic` of each group's entries, in rising order.

@@ -2,27 +2,14 @@
 
 use std::sync::OnceLock;
 
-use super::source::gather_rows;
-use super::{Array, Block, Extent, Per, Reduced, Rows, Shape, Source};
+use super::block::Block;
+use super::{Array, Extent, Per, Reduced, Shape, Source};
 use crate::{Float, Relation, Result, Sets, error::require, search::Radial};
 
 impl Array<'_> {
     /// The squared distance of each pair that passes through [`reduce_radial`] or [`reduce_deltas`].
     pub fn streamed_squares() -> Self {
-        Self { shape: Shape::streamed(None), source: Box::new(Squares) }
-    }
-}
-
-struct Squares;
-
-impl Source for Squares {
-    fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
-        gather_rows(block.squares, 1, block, out)
-    }
-
-    fn lend<'s>(&'s self, block: Block<'s>) -> Option<&'s [f64]> {
-        let Rows::Run { first, len } = block.rows else { return None };
-        block.squares.get(first..first + len)
+        Self { shape: Shape::streamed(None), source: Source::Squares }
     }
 }
 
@@ -32,9 +19,8 @@ pub fn reduce_radial<F: Float>(
     relation: Relation<F, impl Sets<F>>,
     per: Per,
 ) -> Result<Reduced> {
-    let groups = (per != Per::Relation).then(|| relation.sizes[0]);
-    let shape = Shape::of_groups(relation.kernel.name(), groups, None)?;
-    let shape = shape.in_shard(relation.shard().filter(|_| groups.is_some()));
+    // Each pair has its opposite, so the sums by target are those by query.
+    let shape = Shape::per(&relation, if per == Per::Target { Per::Query } else { per }, None)?;
     let mut sums = sums(&terms, &relation, false)?;
     if per == Per::Relation {
         sums = relation.total(&sums, 1)?;
@@ -47,8 +33,7 @@ pub fn reduce_deltas<F: Float>(
     factors: Array,
     relation: Relation<F, impl Sets<F>>,
 ) -> Result<Reduced> {
-    let (queries, dim) = (relation.sizes[0], relation.dim()?);
-    let shape = Shape::of_groups(relation.kernel.name(), Some(queries), Some(dim))?;
+    let shape = Shape::per(&relation, Per::Query, Some(relation.dim()?))?;
     Ok(Reduced::new(shape, sums(&factors, &relation, true)?, Vec::new()))
 }
 
@@ -63,8 +48,8 @@ fn sums<F: Float>(
     );
     let failure = OnceLock::new();
     let factor = |squares: &[f64], out: &mut [f64]| {
-        let block = Block { squares, ..Block::run(0, squares.len()) };
-        if let Err(error) = factors.source.fill(block, out) {
+        let block = Block { squares, ..Block::run(0..squares.len()) };
+        if let Err(error) = factors.fill(block, out) {
             failure.get_or_init(|| error);
         }
     };

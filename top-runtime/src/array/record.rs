@@ -10,11 +10,13 @@ pub struct Table {
 
 impl Table {
     /// A table with these columns and no rows.
+    #[doc(hidden)]
     pub fn new(names: &[impl AsRef<str>]) -> Self {
         Self { columns: names.iter().map(|name| (name.as_ref().to_owned(), Vec::new())).collect() }
     }
 
     /// Appends a row. Panics unless it has a value for each column.
+    #[doc(hidden)]
     pub fn push(&mut self, row: &[f64]) {
         assert_eq!(row.len(), self.columns.len(), "a row needs a value for each column");
         self.columns.iter_mut().zip(row).for_each(|((_, column), &value)| column.push(value));
@@ -36,8 +38,9 @@ impl Table {
     }
 
     /// A copy of the column at `position`. Panics if there is none.
+    #[doc(hidden)]
     pub fn array<'a>(&self, position: usize) -> Array<'a> {
         let (name, values) = &self.columns[position];
-        Array::column(name, values.clone())
+        Array::column(name.clone(), values.clone())
     }
 }

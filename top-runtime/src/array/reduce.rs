@@ -1,8 +1,10 @@
-//! Reductions over rows, and what becomes of empty groups.
+//! Reductions over rows.
 
-use super::{Array, Block, Extent, Shape, order, size, store::require_room, total::total};
+use super::element::Slice;
+use super::extreme::first_extreme;
+use super::{Array, Extent, Name, Reduced, Shape, order, size, store::require_room, total::total};
 use crate::{
-    Error, Report, Result, Totals, cluster::not_distributed, error::require, rigid::group_normals,
+    Error, Result, Totals, cluster::not_distributed, error::require, rigid::group_normals,
 };
 
 /// What a reduction computes for each group. Rows of weight 0 take no part.
@@ -30,21 +32,23 @@ pub enum Reduction {
     Normal,
 }
 
+impl Reduction {
+    pub(super) fn wants_least(self) -> bool {
+        matches!(self, Self::Min | Self::Argmin)
+    }
+
+    /// The result, given the first row that has the least or greatest value.
+    pub(super) fn of_extreme(self, (row, value): (usize, f64)) -> f64 {
+        if matches!(self, Self::Argmin | Self::Argmax) { row as f64 } else { value }
+    }
+}
+
 /// Which rows are reduced together.
 pub enum Groups<'a> {
     /// All of them, into a single row.
     All,
     /// Those with the same number, into as many rows as the second field says.
     By(Array<'a>, i64),
-}
-
-/// The result of a reduction, in which an empty group may still lack a value.
-#[must_use]
-pub struct Reduced {
-    shape: Shape,
-    values: Vec<f64>,
-    /// The groups without a value.
-    empty: Vec<usize>,
 }
 
 /// Reduces the rows of `values`.
@@ -54,44 +58,39 @@ pub fn reduce(
     weights: Option<Array>,
     groups: Groups,
 ) -> Result<Reduced> {
-    let dim = values.shape.dim.filter(|_| reduction != Reduction::Count);
+    use Reduction::*;
+
+    let is_plain =
+        weights.is_none() && matches!(groups, Groups::All) && values.shape.shard.is_none();
+    if is_plain && reduction == Count {
+        return Ok(Reduced::single(Some(values.shape.rows()? as f64), values));
+    } else if is_plain && values.shape.dim.is_none() {
+        if reduction == Sum {
+            return Ok(Reduced::single(Some(total(&values)?), values));
+        } else if let Min | Max | Argmin | Argmax = reduction {
+            let best = first_extreme(&values, reduction.wants_least())?;
+            return Ok(Reduced::single(best.map(|best| reduction.of_extreme(best)), values));
+        }
+    }
+    let dim = values.shape.dim.filter(|_| reduction != Count);
     let Grouping { rows, shape, by, count, weights } = Grouping::of(&values, dim, weights, groups)?;
     let (by, weights, values) = (by.as_deref(), weights.as_deref(), values.stretched(&rows));
-
     // On a cluster, groups that are not this process's own have rows in every process.
-    if let Some(shard) = rows.shard.as_ref().filter(|_| shape.shard.is_none()) {
-        let terms = match reduction {
-            Reduction::Count => Array::scalar(0.0).stretched(&rows),
-            Reduction::Sum | Reduction::Mean => values,
-            _ => {
-                return Err(not_distributed(&format!(
-                    "{reduction:?} needs all rows of `{}`",
-                    rows.name
-                )));
-            }
-        };
-        return Reduced::of_totals(
-            reduction,
-            shape,
-            &totals(terms, by, count, weights)?.across(Some(shard))?,
-        );
-    }
-    match (reduction, by, weights) {
-        (Reduction::Count, None, None) => {
-            Ok(Reduced::new(shape, vec![rows.rows()? as f64], Vec::new()))
+    let across = rows.shard.as_deref().filter(|_| shape.shard.is_none());
+    match reduction {
+        Count | Sum | Mean => {
+            let terms =
+                if reduction == Count { Array::scalar(0.0).stretched(&rows) } else { values };
+            Reduced::of_totals(
+                reduction,
+                shape,
+                &totals(terms, by, count, weights)?.across(across)?,
+            )
         }
-        (Reduction::Sum, None, None) if dim.is_none() => {
-            Ok(Reduced::new(shape, vec![total(&values)?], Vec::new()))
+        _ if across.is_some() => {
+            Err(not_distributed(&format!("{reduction:?} needs all rows of `{}`", rows.name)))
         }
-        (Reduction::Count, ..) => Reduced::of_totals(
-            reduction,
-            shape,
-            &totals(Array::scalar(0.0).stretched(&rows), by, count, weights)?,
-        ),
-        (Reduction::Sum | Reduction::Mean, ..) => {
-            Reduced::of_totals(reduction, shape, &totals(values, by, count, weights)?)
-        }
-        (Reduction::Normal, ..) => {
+        Normal => {
             let (points, width) = (values.into_column()?, shape.width());
             let rows = points.chunks_exact(width).enumerate().map(|(row, point)| {
                 (by.map_or(0, |by| by[row] as usize), point, weights.map_or(1.0, |all| all[row]))
@@ -130,15 +129,16 @@ impl Grouping {
             Groups::All => (None, 1),
             Groups::By(by, count) => (Some(by), size("the number of groups", count)?),
         };
-        let rows = Shape::shared([values].into_iter().chain(&weights).chain(&by))?;
+        let rows = Shape::shared_by(
+            [values].into_iter().chain(&weights).chain(&by).map(|all| &all.shape),
+        )?;
         let own =
             by.iter().filter(|by| by.shape.names_own_rows).find_map(|by| by.shape.shard.clone());
         let groups = own.as_ref().map_or(0..count, |shard| shard.rows());
         let count = groups.len();
-        let shape = Shape::of_groups(&values.shape.name, by.as_ref().map(|_| count), dim)?
-            .in_shard(own.as_ref());
-        let by =
-            by.map(|by| group_numbers(by.stretched(&rows), groups.start, count)).transpose()?;
+        let shape = Shape::of_groups(values.shape.name.clone(), by.as_ref().map(|_| count), dim)?
+            .in_shard(own.as_deref());
+        let by = by.map(|by| group_numbers(by.stretched(&rows), groups)).transpose()?;
         let weights =
             weights.map(|weights| weights.stretched(&rows).into_column::<f64>()).transpose()?;
         Totals::check_weights(weights.as_deref(), rows.rows()?)?;
@@ -146,20 +146,11 @@ impl Grouping {
     }
 }
 
-fn group_numbers(by: Array, first: usize, count: usize) -> Result<Vec<u32>> {
-    by.store(
-        |group| {
-            Some(group - first as f64)
-                .filter(|at| (0.0..count as f64).contains(at))
-                .map(|at| at as u32)
-        },
-        |group| {
-            Error::Invalid(format!(
-                "`{}` names group {group}, but there are {count} groups",
-                by.shape.name
-            ))
-        },
-    )
+fn group_numbers(by: Array, groups: std::ops::Range<usize>) -> Result<Vec<u32>> {
+    let (name, count) = (&by.shape.name, groups.len());
+    by.all_positions_in(groups, &|group| {
+        Error::Invalid(format!("`{name}` names group {group}, but there are {count} groups"))
+    })
 }
 
 fn totals(
@@ -170,9 +161,11 @@ fn totals(
 ) -> Result<Totals> {
     let width = values.shape.width();
     let Some(weights) = weights else {
-        let stored = values.source.totals(by, count);
-        return stored
-            .unwrap_or_else(|| Totals::of(&values.into_column::<f64>()?, width, by, count, None));
+        return match values.stored().filter(|_| values.shape.dim.is_some()) {
+            Some(Slice::F32(points)) => Totals::of(points, width, by, count, None),
+            Some(Slice::F64(points)) => Totals::of(points, width, by, count, None),
+            _ => Totals::of(&values.into_column::<f64>()?, width, by, count, None),
+        };
     };
     // A row of weight 0 may hold anything, infinity included.
     let counted = super::map([values, Array::column("weights", weights)], |[value, weight]| {
@@ -183,7 +176,7 @@ fn totals(
 
 impl Shape {
     /// The shape of a reduction into `groups` rows, or else into one.
-    pub(super) fn of_groups(name: &str, groups: Option<usize>, dim: Option<usize>) -> Result<Self> {
+    pub(super) fn of_groups(name: Name, groups: Option<usize>, dim: Option<usize>) -> Result<Self> {
         // An exact sum keeps a few numbers for each value and for the weight.
         require_room::<[f64; 4]>(groups.unwrap_or(1), dim.unwrap_or(1) + 1)?;
         require!(
@@ -191,67 +184,5 @@ impl Shape {
             "there are at most 2^32 groups"
         );
         Ok(Self::new(name, groups.map_or(Extent::Repeated, Extent::Rows), dim))
-    }
-}
-
-impl Reduced {
-    pub(super) fn new(shape: Shape, values: Vec<f64>, empty: Vec<usize>) -> Self {
-        Self { shape, values, empty }
-    }
-
-    pub(super) fn of_totals(reduction: Reduction, shape: Shape, totals: &Totals) -> Result<Self> {
-        Ok(match reduction {
-            Reduction::Count => Self::new(shape, totals.weights(), Vec::new()),
-            Reduction::Sum => Self::new(shape, totals.sums(), Vec::new()),
-            Reduction::Mean => {
-                let (means, empty) = totals.means_and_empty_groups();
-                Self::new(shape, means, empty)
-            }
-            other => {
-                return Err(Error::Invalid(format!("{other:?} cannot be computed from totals")));
-            }
-        })
-    }
-
-    /// The result, or an error if it needs a value for an empty group.
-    pub fn finish<'a>(self) -> Result<Array<'a>> {
-        let name = &self.shape.name;
-        match (self.empty.first(), self.shape.extent) {
-            (None, _) => Ok(Array::computed(self.shape, self.values)),
-            (Some(_), Extent::Repeated) => Err(Error::Invalid(format!(
-                "`{name}` has no rows to reduce; give a value for that with `else:`"
-            ))),
-            (Some(group), _) => Err(Error::Invalid(format!(
-                "group {group} of `{name}` is empty; give a value for that with `else:`"
-            ))),
-        }
-    }
-
-    /// The result, in which each empty group has its row of `fallback`.
-    pub fn or<'a>(mut self, fallback: Array) -> Result<Array<'a>> {
-        if !self.empty.is_empty() {
-            if fallback.shape.extent != Extent::Repeated {
-                fallback.shape.require_rows_of(&self.shape)?;
-            }
-            fallback.shape.require_dim_of(&self.shape)?;
-            let width = self.shape.width();
-            let rows = fallback.load(Block::picked(&self.empty), width)?;
-            for (group, row) in self.empty.drain(..).zip(rows.chunks_exact(width)) {
-                self.values[group * width..][..width].copy_from_slice(row);
-            }
-        }
-        self.finish()
-    }
-
-    /// Like [`or`](Self::or), where `set` is about to be updated, and with a note in the report.
-    pub fn or_keep<'a>(self, set: Array) -> Result<Array<'a>> {
-        if !self.empty.is_empty() {
-            let note = format!(
-                "a row of `{}` had an empty group, and stayed where it was",
-                set.shape.name
-            );
-            Report::record(|report| report.note(&note));
-        }
-        self.or(set)
     }
 }

@@ -1,165 +1,84 @@
-//! Arrays over stored values.
+//! Where the values of an array come from, and the arrays over stored values.
 
 use std::borrow::Borrow;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use zerocopy::{FromBytes, IntoBytes};
+use super::block::{Block, Rows, Scratch, View, by_width};
+use super::element::{Slice, typed};
+use super::{Array, Element, Extent, Name, Shape, vectorized};
+use crate::{Float, Points, Result};
 
-use super::{Array, Block, Extent, Rows, Shape, Source};
-use crate::{Float, Points, Result, Totals};
+type Fill<'a> = dyn Fn(Block, &mut [f64]) -> Result<()> + Send + Sync + 'a;
 
-/// The largest int of the language. Arithmetic runs on `f64`, which holds every integer up to it.
-pub(super) const LARGEST_INT: f64 = ((1u64 << 53) - 1) as f64;
-
-/// What a column can hold: `f32`, `f64`, `i64` or `bool`.
-pub trait Element: Copy + Default + Send + Sync + 'static {
-    /// What its values are, for an error.
-    const RANGE: &'static str;
-
-    /// Its value in arithmetic. A bool is 0 or 1.
-    fn to_number(self) -> f64;
-
-    /// The value that `number` stands for, if there is one.
-    fn from_number(number: f64) -> Option<Self>;
+pub(super) enum Source<'a> {
+    Scalar(f64),
+    /// Rows that were computed, which a result can take over.
+    Owned(Vec<f64>),
+    Stored(Box<dyn Stored + 'a>),
+    /// A column of row numbers, which picks rows without passing through floats.
+    RowNumbers(Box<dyn Fn(Block) -> Vec<usize> + Send + Sync + 'a>),
+    /// Those of the block.
+    Squares,
+    Computed(Box<Fill<'a>>),
 }
 
-impl<F: Float> Element for F {
-    const RANGE: &'static str = "a number";
-
-    #[inline]
-    fn to_number(self) -> f64 {
-        self.to_f64()
-    }
-
-    #[inline]
-    fn from_number(number: f64) -> Option<Self> {
-        (!number.is_nan()).then(|| F::from_f64(number))
-    }
+pub(super) trait Stored: Send + Sync {
+    fn values(&self) -> Slice<'_>;
 }
 
-impl Element for i64 {
-    const RANGE: &'static str = "an int, whose size is below 2^53";
+/// Something that holds values, and the way to them.
+struct Holder<H>(H, fn(&H) -> Slice<'_>);
 
-    #[inline]
-    fn to_number(self) -> f64 {
-        self as f64
-    }
-
-    #[inline]
-    fn from_number(number: f64) -> Option<Self> {
-        (number.abs() <= LARGEST_INT).then_some(number as i64)
-    }
-}
-
-impl Element for bool {
-    const RANGE: &'static str = "a bool";
-
-    #[inline]
-    fn to_number(self) -> f64 {
-        self.into()
-    }
-
-    #[inline]
-    fn from_number(number: f64) -> Option<Self> {
-        Some(number != 0.0)
-    }
-}
-
-/// Writes `value(row)` for each of the block's rows.
-pub(super) fn gather(block: Block, out: &mut [f64], value: impl Fn(usize) -> f64) -> Result<()> {
-    match block.rows {
-        Rows::Run { first, .. } => out.iter_mut().zip(first..).for_each(|(o, row)| *o = value(row)),
-        Rows::Picked(rows) => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = value(row)),
-    }
-    Ok(())
-}
-
-/// Copies the block's rows out of `values`, which has `width` values in a row.
-pub(super) fn gather_rows<T: Element>(
-    values: &[T],
-    width: usize,
-    block: Block,
-    out: &mut [f64],
-) -> Result<()> {
-    #[inline(always)]
-    fn copy<T: Element>(values: &[T], out: &mut [f64]) {
-        out.iter_mut().zip(values).for_each(|(out, value)| *out = value.to_number());
-    }
-    #[inline(always)]
-    fn pick<T: Element>(values: &[T], width: usize, rows: &[usize], out: &mut [f64]) {
-        for (out, &row) in out.chunks_exact_mut(width).zip(rows) {
-            copy(&values[row * width..][..width], out);
-        }
-    }
-    match (block.rows, width) {
-        (Rows::Run { first, len }, _) => copy(&values[first * width..][..len * width], out),
-        (Rows::Picked(rows), 1) => pick(values, 1, rows, out),
-        (Rows::Picked(rows), 2) => pick(values, 2, rows, out),
-        (Rows::Picked(rows), 3) => pick(values, 3, rows, out),
-        (Rows::Picked(rows), _) => pick(values, width, rows, out),
-    }
-    Ok(())
-}
-
-struct StoredPoints<'a, P, F: Float>(P, PhantomData<Points<'a, F>>);
-
-impl<'a, P: Borrow<Points<'a, F>> + Send + Sync, F: Float> Source for StoredPoints<'a, P, F> {
-    fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
-        let points = self.0.borrow();
-        gather_rows(points.as_slice(), points.dim(), block, out)
-    }
-
-    fn lend<'s>(&'s self, block: Block<'s>) -> Option<&'s [f64]> {
-        let (Rows::Run { first, len }, points) = (block.rows, self.0.borrow()) else { return None };
-        let values = &points.as_slice()[first * points.dim()..][..len * points.dim()];
-        (size_of::<F>() == size_of::<f64>())
-            .then(|| <[f64]>::ref_from_bytes(values.as_bytes()).ok())?
-    }
-
-    fn totals(&self, groups: Option<&[u32]>, count: usize) -> Option<Result<Totals>> {
-        let points = self.0.borrow();
-        Some(Totals::of(points.as_slice(), points.dim(), groups, count, None))
+impl<H: Send + Sync> Stored for Holder<H> {
+    fn values(&self) -> Slice<'_> {
+        self.1(&self.0)
     }
 }
 
 impl<'a> Array<'a> {
     /// One number, repeated for any number of rows.
     pub fn scalar(value: f64) -> Self {
-        let shape = Shape::new("a number", Extent::Repeated, None);
-        Self::new(shape, move |block, out| gather(block, out, |_| value))
+        Self { shape: Shape::SCALAR, source: Source::Scalar(value) }
     }
 
     /// The numbers from 0 to below `rows`. Errors call them `name`.
-    pub fn row_numbers(name: &str, rows: usize) -> Self {
+    pub fn row_numbers(name: impl Into<Name>, rows: usize) -> Self {
         let shape = Shape::new(name, Extent::Rows(rows), None);
-        Self::new(shape, |block, out| gather(block, out, |row| row as f64))
+        Self::of_row_numbers(shape, |block| block.row_numbers().into_owned())
     }
 
     /// A value for each row, from a `Vec` or a borrowed slice. Errors call it `name`.
-    pub fn column<T: Element>(name: &str, values: impl AsRef<[T]> + Send + Sync + 'a) -> Self {
+    pub fn column<T: Element>(
+        name: impl Into<Name>,
+        values: impl AsRef<[T]> + Send + Sync + 'a,
+    ) -> Self {
         let shape = Shape::new(name, Extent::Rows(values.as_ref().len()), None);
-        Self::new(shape, move |block, out| gather_rows(values.as_ref(), 1, block, out))
+        Self::held(shape, values, |values| T::slice(values.as_ref()))
     }
 
     /// Like [`column`](Self::column), for a `Vec` behind a pointer such as `Arc`.
     pub fn shared_column<T: Element>(
-        name: &str,
+        name: impl Into<Name>,
         values: impl Deref<Target = Vec<T>> + Send + Sync + 'a,
     ) -> Self {
         let shape = Shape::new(name, Extent::Rows(values.len()), None);
-        Self::new(shape, move |block, out| gather_rows(&values, 1, block, out))
+        Self::held(shape, values, |values| T::slice(values))
     }
 
     /// Points, which may be owned, borrowed or shared. Errors call them `name`.
     pub fn points<'p: 'a, F: Float>(
-        name: &str,
+        name: impl Into<Name>,
         points: impl Borrow<Points<'p, F>> + Send + Sync + 'a,
     ) -> Self {
-        let (rows, dim) = (points.borrow().len(), points.borrow().dim());
-        let shape =
-            Shape::new(name, Extent::Rows(rows), Some(dim)).in_shard(points.borrow().shard());
-        Self { shape, source: Box::new(StoredPoints(points, PhantomData)) }
+        struct Set<'p, P, F: Float>(P, PhantomData<Points<'p, F>>);
+        impl<'p, P: Borrow<Points<'p, F>> + Send + Sync, F: Float> Stored for Set<'p, P, F> {
+            fn values(&self) -> Slice<'_> {
+                F::slice(self.0.borrow().as_slice())
+            }
+        }
+        let shape = Shape::of_points(name, points.borrow());
+        Self { shape, source: Source::Stored(Box::new(Set(points, PhantomData))) }
     }
 
     /// The first row, repeated for any number of rows. Panics when read, if there is no such row.
@@ -167,17 +86,120 @@ impl<'a> Array<'a> {
         let shape = Shape { extent: Extent::Repeated, ..self.shape.clone() };
         let width = shape.width();
         Self::new(shape, move |_, out| {
-            let row = self.load(Block::run(0, 1), width)?;
+            let row = self.view(Block::run(0..1), width)?;
             out.chunks_exact_mut(width).for_each(|out| out.copy_from_slice(&row));
             Ok(())
         })
     }
 
-    /// Rows that are already computed.
-    pub(super) fn computed(shape: Shape, values: Vec<f64>) -> Self {
-        let (width, is_repeated) = (shape.width(), shape.extent == Extent::Repeated);
-        let rows = Points::new(values, width).expect("the values are whole rows of the shape");
-        let array = Self { shape, source: Box::new(StoredPoints(rows, PhantomData)) };
-        if is_repeated { array.repeated() } else { array }
+    pub(super) fn new(
+        shape: Shape,
+        fill: impl Fn(Block, &mut [f64]) -> Result<()> + Send + Sync + 'a,
+    ) -> Self {
+        Self { shape, source: Source::Computed(Box::new(fill)) }
     }
+
+    pub(super) fn held<H: Send + Sync + 'a>(
+        shape: Shape,
+        holder: H,
+        values: fn(&H) -> Slice<'_>,
+    ) -> Self {
+        Self { shape, source: Source::Stored(Box::new(Holder(holder, values))) }
+    }
+
+    pub(super) fn of_row_numbers(
+        shape: Shape,
+        rows: impl Fn(Block) -> Vec<usize> + Send + Sync + 'a,
+    ) -> Self {
+        Self { shape, source: Source::RowNumbers(Box::new(rows)) }
+    }
+
+    /// Rows that are already computed.
+    pub(super) fn owned(shape: Shape, values: Vec<f64>) -> Self {
+        match (shape.extent, &values[..]) {
+            (Extent::Repeated, &[value]) => Self { shape, source: Source::Scalar(value) },
+            (Extent::Repeated, _) => Self { shape, source: Source::Owned(values) }.repeated(),
+            _ => Self { shape, source: Source::Owned(values) },
+        }
+    }
+
+    /// All the values, if they are stored.
+    pub(super) fn stored(&self) -> Option<Slice<'_>> {
+        match &self.source {
+            Source::Owned(values) => Some(Slice::F64(values)),
+            Source::Stored(stored) => Some(stored.values()),
+            _ => None,
+        }
+    }
+
+    /// Writes the block's rows to `out`, one after another.
+    pub(super) fn fill(&self, block: Block, out: &mut [f64]) -> Result<()> {
+        match &self.source {
+            Source::Scalar(value) => vectorized(
+                #[inline(always)]
+                || out.fill(*value),
+            ),
+            Source::Owned(values) => gather(Slice::F64(values), self.shape.width(), block, out),
+            Source::Stored(stored) => gather(stored.values(), self.shape.width(), block, out),
+            Source::RowNumbers(rows) => {
+                out.iter_mut().zip(rows(block)).for_each(|(out, row)| *out = row as i64 as f64);
+            }
+            Source::Squares => gather(Slice::F64(block.squares), 1, block, out),
+            Source::Computed(fill) => fill(block, out)?,
+        }
+        Ok(())
+    }
+
+    /// Like [`fill`](Self::fill), at a `width` that repeats each value of a column along its row.
+    pub(super) fn fill_at(&self, block: Block, width: usize, out: &mut [f64]) -> Result<()> {
+        #[inline(always)]
+        fn spread(values: &[f64], out: &mut [f64], width: usize) {
+            out.chunks_exact_mut(width).zip(values).for_each(|(out, &value)| out.fill(value));
+        }
+        match (self.shape.width(), self.shape.extent) {
+            _ if matches!(self.source, Source::Scalar(_)) => self.fill(block, out)?,
+            (1, Extent::Repeated) if out.len() > 1 => {
+                self.fill(Block::run(0..1), &mut out[..1])?;
+                let value = out[0];
+                out.fill(value);
+            }
+            (own, _) if own < width => by_width!(width, spread(&self.view(block, 1)?, out)),
+            _ => self.fill(block, out)?,
+        }
+        Ok(())
+    }
+
+    /// The block's rows at `width`, without a copy where none is needed.
+    pub(super) fn view<'s>(&'s self, block: Block<'s>, width: usize) -> Result<View<'s>> {
+        let all = match self.source {
+            Source::Squares => Some(Slice::F64(block.squares)),
+            _ => self.stored(),
+        };
+        if let (Some(Slice::F64(all)), Rows::Run { first, len }) = (all, block.rows)
+            && self.shape.width() == width
+        {
+            return Ok(View::Lent(&all[first * width..][..len * width]));
+        }
+        let mut values = Scratch::new(block.len() * width);
+        self.fill_at(block, width, &mut values)?;
+        Ok(View::Computed(values))
+    }
+}
+
+/// Copies the block's rows out of `values`, which has `width` values in a row.
+pub(super) fn gather(values: Slice, width: usize, block: Block, out: &mut [f64]) {
+    #[inline(always)]
+    fn copy<T: Element>(values: &[T], out: &mut [f64]) {
+        out.iter_mut().zip(values).for_each(|(out, value)| *out = value.to_number());
+    }
+    #[inline(always)]
+    fn pick<T: Element>(values: &[T], rows: &[usize], out: &mut [f64], width: usize) {
+        for (out, &row) in out.chunks_exact_mut(width).zip(rows) {
+            copy(&values[row * width..][..width], out);
+        }
+    }
+    typed!(Slice, values, |values| match block.rows {
+        Rows::Run { first, len } => copy(&values[first * width..][..len * width], out),
+        Rows::Picked(rows) => by_width!(width, pick(values, rows, out)),
+    });
 }

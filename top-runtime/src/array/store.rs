@@ -1,14 +1,15 @@
 //! Computes an array, block by block.
 
-use rayon::prelude::*;
+use std::any::Any;
 
-use super::{Array, Block, Element, Shape};
+use super::block::{Block, fill_blocks, first_nan, first_unfit};
+use super::element::{Slice, SliceMut, typed};
+use super::rows::{CONCAT, CONCATENATED};
+use super::source::Source;
+use super::{Array, Element, Extent, Name, Shape, vectorized};
 use crate::{Bytes, Error, Float, Points, Result, buffer::Buffer, error::require, memory};
 
-/// The values in a block: few enough for a formula's steps to stay in the nearest cache.
-pub(super) const BLOCK_VALUES: usize = 1024;
-/// The blocks that make it worth waking another thread.
-pub(super) const BLOCKS_PER_TASK: usize = 8;
+/// The allocator reuses the pages of smaller arrays, which loops store again and again.
 const REUSED_VALUES: usize = 1 << 21;
 
 /// Refuses an array that this machine cannot hold.
@@ -24,99 +25,151 @@ pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
     Ok(())
 }
 
-/// The first value that does not fit. The usual case, none, takes a loop with no branch.
-pub(super) fn first_unfit<T: Copy>(values: &[T], fits: impl Fn(T) -> bool) -> Option<T> {
-    let all_fit = values.iter().fold(true, |all, &value| all & fits(value));
-    if all_fit { None } else { values.iter().copied().find(|&value| !fits(value)) }
+fn room_for<F: Float>(len: usize) -> Buffer<F> {
+    match len {
+        ..REUSED_VALUES => Buffer::Heap(vec![F::default(); len]),
+        _ => Buffer::zeroed_for_threads(len),
+    }
 }
 
 /// The same values, computed now, so that they borrow nothing and cost little to pick from.
 pub fn stored(array: Array) -> Result<Array<'static>> {
-    let values = array.store(Some, |_| unreachable!("every number fits"))?;
-    Ok(Array::computed(array.shape, values))
+    let mut values = vec![0.0; array.shape.values::<f64>()?];
+    fill_blocks(&mut values, array.shape.width(), |rows, out| array.fill(Block::run(rows), out))?;
+    Ok(Array::owned(array.shape, values))
 }
 
 impl Shape {
+    /// The number of values, if this machine can hold them as `T`.
+    pub(super) fn values<T>(&self) -> Result<usize> {
+        let rows = self.rows()?;
+        require_room::<T>(rows, self.width()).map(|()| rows * self.width())
+    }
+
     pub(super) fn unfit(&self, value: f64, range: &str) -> Error {
         Error::Invalid(format!(
             "a value computed from `{}` is {value}, which is not {range}",
             self.name
         ))
     }
+
+    /// Fails unless each of the `values` stands for a `T`.
+    pub(super) fn require<T: Element>(&self, values: &[f64]) -> Result<()> {
+        let unfit = vectorized(
+            #[inline(always)]
+            || first_unfit(values, |value| T::from_number(value).is_some()),
+        );
+        unfit.map_or(Ok(()), |value| Err(self.unfit(value, T::RANGE)))
+    }
 }
 
 impl Array<'_> {
     /// Computes a single value: that of a reduction without groups, or of one row of a column.
     pub fn into_scalar<T: Element>(self) -> Result<T> {
-        let values = self.into_column()?;
-        require!(values.len() == 1, "expected one value, but there are {}", values.len());
-        Ok(values[0])
+        let value = match (&self.source, self.shape.extent) {
+            (&Source::Scalar(value), Extent::Repeated) => value,
+            _ => self.only_value()?,
+        };
+        T::from_number(value).ok_or_else(|| self.shape.unfit(value, T::RANGE))
     }
 
     /// Computes the values, row after row.
-    pub fn into_column<T: Element>(self) -> Result<Vec<T>> {
-        self.store(T::from_number, |value| self.shape.unfit(value, T::RANGE))
+    pub fn into_column<T: Element>(mut self) -> Result<Vec<T>> {
+        if let Some(values) = self.take_owned::<T>() {
+            return values;
+        }
+        let mut values = vec![T::default(); self.shape.values::<T>()?];
+        self.store(T::slice_mut(&mut values)).map(|()| values)
     }
 
     /// Computes the rows as points.
-    pub fn into_points<F: Float>(self) -> Result<Points<'static, F>> {
-        let (dim, shard) = (self.shape.width(), self.shape.shard.clone());
-        require_room::<F>(self.shape.rows()?, dim)?;
-        // The allocator reuses the pages of smaller arrays, which loops store again and again.
-        let len = self.shape.rows()? * dim;
-        let mut values = if len < REUSED_VALUES {
-            Buffer::Heap(vec![F::default(); len])
-        } else {
-            Buffer::zeroed_for_threads(len)
-        };
-        self.store_in(&mut values, F::from_number, |value| self.shape.unfit(value, F::RANGE))?;
-        Ok(Points::of_buffer(values, dim).in_shard(shard))
-    }
-
-    /// Computes the values in the form that `convert` gives them. The error is that of the first
-    /// block that has one, whatever the number of threads.
-    pub(super) fn store<T: Copy + Default + Send>(
-        &self,
-        convert: impl Fn(f64) -> Option<T> + Sync,
-        unfit: impl Fn(f64) -> Error + Sync,
-    ) -> Result<Vec<T>> {
-        let (rows, width) = (self.shape.rows()?, self.shape.width());
-        require_room::<T>(rows, width)?;
-        let mut stored = vec![T::default(); rows * width];
-        self.store_in(&mut stored, convert, unfit).map(|()| stored)
-    }
-
-    fn store_in<T: Copy + Default + Send>(
-        &self,
-        stored: &mut [T],
-        convert: impl Fn(f64) -> Option<T> + Sync,
-        unfit: impl Fn(f64) -> Error + Sync,
-    ) -> Result<()> {
-        let width = self.shape.width();
-        let block_rows = BLOCK_VALUES.div_ceil(width);
-        let store_block = |values: &mut Vec<f64>, (block, out): (usize, &mut [T])| {
-            let block = Block::run(block * block_rows, out.len() / width);
-            let values = match self.source.lend(block) {
-                Some(values) => values,
-                None => {
-                    values.resize(out.len(), 0.0);
-                    self.source.fill(block, values)?;
-                    values
-                }
-            };
-            if let Some(value) = first_unfit(values, |value| convert(value).is_some()) {
-                return Err(unfit(value));
+    pub fn into_points<F: Float>(mut self) -> Result<Points<'static, F>> {
+        let values = match self.take_owned::<F>() {
+            Some(values) => Buffer::Heap(values?),
+            None => {
+                let mut values = room_for(self.shape.values::<F>()?);
+                self.store(F::slice_mut(&mut values)).map(|()| values)?
             }
-            out.iter_mut()
-                .zip(values)
-                .for_each(|(out, &value)| *out = convert(value).unwrap_or_default());
-            Ok(())
         };
-        let blocks =
-            stored.par_chunks_mut(block_rows * width).enumerate().with_min_len(BLOCKS_PER_TASK);
-        match blocks.map_init(Vec::new, store_block).find_map_first(Result::err) {
-            Some(error) => Err(error),
-            None => Ok(()),
+        Ok(Points::of_buffer(values, self.shape.width())
+            .in_shard(self.shape.shard.map(|shard| *shard)))
+    }
+
+    /// [`into_column`](Self::into_column) of the `concat` of `head` and itself. A list that grows in a
+    /// loop is thus copied as it is.
+    pub fn into_column_after<T: Element>(mut self, head: &[T]) -> Result<Vec<T>> {
+        let len = head.len() + self.follow(T::slice(head))?;
+        let mut values = Vec::with_capacity(len);
+        values.extend_from_slice(head);
+        values.resize(len, T::default());
+        self.store(T::slice_mut(&mut values[head.len()..])).map(|()| values)
+    }
+
+    /// The same for points. Errors call the `head` by `name`.
+    pub fn into_points_after<F: Float>(
+        mut self,
+        name: impl Into<Name>,
+        head: &Points<F>,
+    ) -> Result<Points<'static, F>> {
+        let shape = Shape::of_points(name, head);
+        shape.require_whole(CONCAT)?;
+        shape.require_dim_of(&self.shape)?;
+        let head = head.as_slice();
+        let mut values = room_for(head.len() + self.follow(F::slice(head))?);
+        let (first, rest) = values.split_at_mut(head.len());
+        first.copy_from_slice(head);
+        self.store(F::slice_mut(rest))?;
+        Ok(Points::of_buffer(values, shape.width()))
+    }
+
+    /// Becomes the end of a `concat` that starts with `head`, and gives its own number of values.
+    fn follow(&mut self, head: Slice) -> Result<usize> {
+        self.shape.require_whole(CONCAT)?;
+        self.shape.name = CONCATENATED.into();
+        let nan = typed!(Slice, head, |head| first_nan(head).map(Element::to_number));
+        nan.map_or(self.shape.values::<f64>(), |nan| Err(self.shape.unfit(nan, f64::RANGE)))
+    }
+
+    fn only_value(&self) -> Result<f64> {
+        let (count, mut value) = (self.shape.values::<f64>()?, [0.0]);
+        require!(count == 1, "expected one value, but there are {count}");
+        self.fill(Block::run(0..1), &mut value).map(|()| value[0])
+    }
+
+    /// The values with no copy, if they are computed already and `T` is `f64`.
+    fn take_owned<T: Element>(&mut self) -> Option<Result<Vec<T>>> {
+        let Source::Owned(values) = &mut self.source else { return None };
+        let values = std::mem::take((values as &mut dyn Any).downcast_mut::<Vec<T>>()?);
+        let numbers = (&values as &dyn Any).downcast_ref::<Vec<f64>>()?;
+        Some(self.require_numbers(numbers).map(|()| values))
+    }
+
+    fn require_numbers(&self, values: &[f64]) -> Result<()> {
+        self.shape.require::<f64>(values)
+    }
+
+    fn store(&self, out: SliceMut) -> Result<()> {
+        typed!(SliceMut, out, |out| {
+            fill_blocks(out, self.shape.width(), |rows, out| {
+                self.store_block(Block::run(rows), out)
+            })
+        })
+    }
+
+    fn store_block<T: Element>(&self, block: Block, out: &mut [T]) -> Result<()> {
+        if let SliceMut::F64(out) = T::slice_mut(out) {
+            self.fill(block, out)?;
+            return self.require_numbers(out);
         }
+        if let (&Source::Scalar(value), [out]) = (&self.source, &mut *out) {
+            *out = T::from_number(value).ok_or_else(|| self.shape.unfit(value, T::RANGE))?;
+            return Ok(());
+        }
+        let values = self.view(block, self.shape.width())?;
+        self.shape.require::<T>(&values)?;
+        for (out, &value) in out.iter_mut().zip(&*values) {
+            *out = T::from_number(value).unwrap_or_default();
+        }
+        Ok(())
     }
 }

@@ -4,23 +4,16 @@
 //! of a block's sizes, those leading parts add up without error, and the rest of each value is
 //! exact too. A few cuts thus turn a block into a few numbers with the same sum.
 
-use rayon::prelude::*;
-
-use super::store::{BLOCK_VALUES, BLOCKS_PER_TASK};
-use super::{Array, Block, Element};
+use super::block::{BLOCK_VALUES, BLOCKS_PER_TASK, Block, map_runs};
+use super::{Array, Element};
 use crate::{Result, Totals};
 
 /// The sums that run side by side, so that the loop is vectorized.
 const LANES: usize = 8;
 
 pub(super) fn total(column: &Array) -> Result<f64> {
-    let rows = column.shape.rows()?;
-    let parts_of = |first: usize| {
-        column.load(Block::run(first, BLOCK_VALUES.min(rows - first)), 1).map(condense)
-    };
-    let firsts = (0..rows).into_par_iter().step_by(BLOCK_VALUES).with_min_len(BLOCKS_PER_TASK);
-    let parts =
-        firsts.map(parts_of).collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let parts_of = |rows| Ok(condense(column.view(Block::run(rows), 1)?.to_vec()));
+    let parts = map_runs(column.shape.rows()?, BLOCK_VALUES, BLOCKS_PER_TASK, parts_of)?.concat();
     if parts.iter().any(|part| part.is_nan()) {
         return Err(column.shape.unfit(f64::NAN, f64::RANGE));
     }

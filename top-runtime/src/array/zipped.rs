@@ -1,9 +1,7 @@
 //! Arrays that are read side by side, a block at a time.
 
-use rayon::prelude::*;
-
-use super::store::BLOCK_VALUES;
-use super::{Array, Block, Extent, Shape};
+use super::block::{BLOCK_VALUES, Block, map_runs};
+use super::{Array, Extent, Shape};
 use crate::{Result, cluster::Shard, error::require};
 
 /// The rows that make it worth waking another thread.
@@ -27,7 +25,7 @@ impl<'a> Zipped<'a> {
     }
 
     pub fn shard(&self) -> Option<&Shard> {
-        self.shape.shard.as_ref()
+        self.shape.shard.as_deref()
     }
 
     pub fn width(&self) -> usize {
@@ -45,7 +43,7 @@ impl<'a> Zipped<'a> {
 
     /// One row of each array.
     pub fn row(&self, row: usize) -> Result<Vec<Vec<f64>>> {
-        self.load(Block::run(row, 1))
+        self.load(Block::run(row..row + 1))
     }
 
     /// What `read` makes of each block, given its first row and its values of each array.
@@ -54,14 +52,16 @@ impl<'a> Zipped<'a> {
         read: impl Fn(usize, &[Vec<f64>]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let rows = BLOCK_VALUES.div_ceil(self.width());
-        let firsts = (0..self.len).into_par_iter().step_by(rows).with_min_len(ROWS_PER_TASK / rows);
-        let block = |first: usize| self.load(Block::run(first, rows.min(self.len - first)));
-        // Gathering all outcomes first makes the error that of the first block that has one.
-        let outcomes: Vec<_> = firsts.map(|first| Ok(read(first, &block(first)?))).collect();
-        outcomes.into_iter().collect()
+        map_runs(self.len, rows, ROWS_PER_TASK / rows, |rows| {
+            Ok(read(rows.start, &self.load(Block::run(rows))?))
+        })
     }
 
     fn load(&self, block: Block) -> Result<Vec<Vec<f64>>> {
-        self.arrays.iter().map(|array| array.load(block, self.width())).collect()
+        let load = |array: &Array| {
+            let mut values = vec![0.0; block.len() * self.width()];
+            array.fill_at(block, self.width(), &mut values).map(|()| values)
+        };
+        self.arrays.iter().map(load).collect()
     }
 }

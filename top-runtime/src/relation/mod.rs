@@ -172,6 +172,18 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
         }
     }
 
+    /// The pairs, if the kernel has them and they are few; with `may_search` it may look for them.
+    /// Periodic pairs lack their deltas, and sharded ones their rows, so neither count.
+    pub(crate) fn few_pairs(&self, may_search: bool) -> Result<Option<Arc<Pairs<F>>>> {
+        if self.sets.points().iter().flatten().any(|set| set.shard().is_some()) {
+            return Ok(None);
+        }
+        self.read(|solver, request| match request.question.of.periodic {
+            true => Ok(None),
+            false => solver.few_pairs(request, may_search),
+        })
+    }
+
     /// The number of pairs. On a cluster, that of all processes.
     pub fn count(&self) -> Result<u64> {
         let own = self.count_by_query()?.into_iter().map(u64::from).sum();
@@ -297,7 +309,7 @@ impl<'a, F: Float, B: Sets<F>> Relation<'a, F, B> {
         let is_same = request.question.of.symmetric
             && matches!(self.keep, Keep::Within { .. } | Keep::Beyond { .. });
         let given = if is_same { None } else { Some(self.pairs()?.transposed(self.sizes[1])) };
-        Kernel::new(request.name).with_solver(|solver| read(solver, &request, given))
+        self.kernel.swapped().with_solver(|solver| read(solver, &request, given))
     }
 }
 

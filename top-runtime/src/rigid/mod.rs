@@ -34,7 +34,7 @@ fn of_queries<'a, F: Float>(set: &'a Points<F>, pairs: &Arc<Pairs<F>>) -> Result
 }
 
 fn of_targets<'a, F: Float>(
-    name: &str,
+    name: &'static str,
     set: &'a Points<F>,
     pairs: &Arc<Pairs<F>>,
 ) -> Result<Array<'a>> {

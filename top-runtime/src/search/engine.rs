@@ -9,8 +9,8 @@ use super::{
     measure::{search, search_once},
 };
 use crate::{
-    Definition, Error, Float, Keep, Options, Pairs, Plan, Points, Policy, Problem, Report, Result,
-    Totals, Work,
+    Definition, Error, Float, Keep, MIB, Options, Pairs, Plan, Points, Policy, Problem, Report,
+    Result, Totals, Work,
     buffer::Buffer,
     memory,
     pairs::Layout,
@@ -21,10 +21,21 @@ use crate::{
     sums::{Running, Terms},
 };
 
+/// Pairs are few up to this many for each row of the two sets, and in any case up to the second number.
+const FEW_PAIRS_PER_ROW: usize = 8;
+const FEW_PAIRS: usize = 1 << 16;
+
 /// The reads of a relation, without the bounds that only this crate can name.
 pub trait Solver<F: Float>: Send {
     fn plan(&mut self, request: &Request<F>) -> Result<Plan>;
     fn pairs(&mut self, request: &Request<F>) -> Result<Arc<Pairs<F>>>;
+    /// The pairs, if they are known and take little more memory than the sets. With `may_search`,
+    /// also if a search is likely to find so few, and does.
+    fn few_pairs(
+        &mut self,
+        request: &Request<F>,
+        may_search: bool,
+    ) -> Result<Option<Arc<Pairs<F>>>>;
     fn counts(&mut self, request: &Request<F>) -> Result<Vec<u32>>;
     /// Over the `given` pairs of the request's sets, or else over its own.
     fn sums(
@@ -212,6 +223,35 @@ impl<F: Real> Solver<F> for Engine<F> {
         )?;
         self.answer = Some((request.question.clone(), pairs.clone()));
         Ok(pairs)
+    }
+
+    fn few_pairs(
+        &mut self,
+        request: &Request<F>,
+        may_search: bool,
+    ) -> Result<Option<Arc<Pairs<F>>>> {
+        let [queries, targets] = request.question.of.sizes;
+        let most = FEW_PAIRS.max(FEW_PAIRS_PER_ROW * (queries + targets));
+        let were_few = self.answer.as_ref().is_some_and(|(_, pairs)| pairs.len() <= most);
+        let known = if may_search { self.stored(request)? } else { self.known(request) };
+        if known.is_some() || !may_search {
+            return Ok(known.filter(|pairs| pairs.len() <= most));
+        }
+        let shape = self.prepare(request)?.shape;
+        let is_likely = were_few
+            || queries.saturating_mul(targets) <= most
+            || request.measure.job(&shape).is_some_and(|job| expected_pairs(&job) <= most as f64);
+        // The pairs wait in a spool, and are then laid out with their queries.
+        let (bytes, pages) = (most * (8 + size_of::<F>()), rayon::current_num_threads() * 4 * MIB);
+        if !is_likely || 2 * bytes > shape.budget.saturating_sub(self.prepare(request)?.plan.memory)
+        {
+            return Ok(None);
+        }
+        let pairs = self.search(request, |run, spare| {
+            gather::ragged_up_to(most, queries, (bytes + pages).min(spare - bytes), run)
+        })?;
+        self.answer = pairs.map(|pairs| (request.question.clone(), Arc::new(pairs)));
+        Ok(self.known(request))
     }
 
     fn counts(&mut self, request: &Request<F>) -> Result<Vec<u32>> {

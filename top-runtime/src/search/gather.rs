@@ -73,6 +73,16 @@ pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
 /// Pairs of unknown number wait in `spare` bytes until all are counted. If they do not fit, a second
 /// search puts them in place.
 pub fn ragged<F: Real>(queries: usize, spare: usize, run: &mut Run<F>) -> Result<Pairs<F>> {
+    ragged_up_to(usize::MAX, queries, spare, run).map(|pairs| pairs.expect("there is no limit"))
+}
+
+/// The same, or nothing if there are more than `most`.
+pub fn ragged_up_to<F: Real>(
+    most: usize,
+    queries: usize,
+    spare: usize,
+    run: &mut Run<F>,
+) -> Result<Option<Pairs<F>>> {
     let spool = Spool::new(spare);
     let counts = counts(queries, &mut |_, count| {
         run(false, &|batch| {
@@ -80,13 +90,18 @@ pub fn ragged<F: Real>(queries: usize, spare: usize, run: &mut Run<F>) -> Result
             spool.push(batch);
         })
     })?;
-    match spool.into_complete() {
-        Some(spooled) => laid_out(Layout::of_counts(&counts), &mut |_, sink| {
+    let layout = Layout::of_counts(&counts);
+    if layout.pairs() > most {
+        return Ok(None);
+    }
+    let pairs = match spool.into_complete() {
+        Some(spooled) => laid_out(layout, &mut |_, sink| {
             spooled.replay(sink);
             Ok(())
         }),
-        None => laid_out(Layout::of_counts(&counts), run),
-    }
+        None => laid_out(layout, run),
+    };
+    pairs.map(Some)
 }
 
 pub fn counts<F: Real>(queries: usize, run: &mut Run<F>) -> Result<Vec<u32>> {
