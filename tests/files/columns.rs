@@ -106,6 +106,7 @@ fn an_xyz_file_gives_its_first_frame_and_its_cell() {
     for text in [
         &extended,
         " 2\r\nwater, 2 of 3\r\n O 1 2 3\r\n H 4 5 0.6D1\r\n\r\n",
+        "2\rwater\rO 1 2 3\rH 4 5 6\r",
         "2\n\n8 1 2 3\n1 4 5 6\n",
     ] {
         assert_eq!(read(text).unwrap().values, atoms, "{text:?}");

@@ -109,6 +109,8 @@ fn edge_lists_have_any_ids_and_layout() {
         arcs_of("from,to,km,road\na,b,3,A1\n", &[]).unwrap().1,
         "took `km` as the weight, and left out `road`"
     );
+    let (_, notes) = arcs_of("from,to,km\nAyr,b,3\nb,AYR.,1\n", &[]).unwrap();
+    assert_eq!(notes, "took `Ayr` and `AYR.` as different nodes");
     let (two_way, _) =
         load("a,b,3\n", |path| graph::read_graph(path, &Selection::default(), true)).unwrap();
     assert_eq!(spelled(&two_way), "a>b:3 b>a:3");

@@ -46,6 +46,13 @@ impl Ids {
         }
     }
 
+    /// The ids that are no integers.
+    #[cfg(feature = "io")]
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let ids = if let Self::Listed { ids, .. } = self { &ids[..] } else { &[] };
+        ids.iter().filter_map(|id| if let NodeId::Name(name) = id { Some(&**name) } else { None })
+    }
+
     /// Says that there is no such node.
     pub fn lacks(&self, id: &NodeId) -> String {
         let id = id.to_string();

@@ -21,11 +21,13 @@ mod sheet;
 
 use std::path::Path;
 
+use rustc_hash::FxHashMap;
+
 use sheet::Sheet;
 
 use super::{
     Error, Selection,
-    error::Fault,
+    error::{Fault, quoted},
     input::{Input, decode, label},
     kind::Kind,
     text::market::is_market,
@@ -43,6 +45,7 @@ pub fn read_graph(
 ) -> Result<(Graph, Vec<String>), Error> {
     open(path.as_ref(), |input, notes| {
         let mut arcs = read_arcs(input, selection, notes)?;
+        notes.extend(lookalikes(&arcs));
         if two_way {
             arcs.mirror().map_err(Fault::new)?;
         }
@@ -94,6 +97,15 @@ fn read_arcs(input: Input, selection: &Selection, notes: &mut Vec<String>) -> Re
     sheet.skip_titles(notes);
     let matrix = if selection.columns.is_empty() { matrix::read(&sheet, notes)? } else { None };
     matrix.map_or_else(|| edges::read(sheet, selection, notes), Ok)
+}
+
+/// A name that is typed in two ways makes two nodes, which silently changes the paths.
+fn lookalikes(arcs: &Arcs) -> Option<String> {
+    let mut seen = FxHashMap::default();
+    arcs.ids.names().find_map(|name| {
+        let first = seen.insert(name.trim_end_matches('.').to_lowercase(), name)?;
+        Some(format!("took {} and {} as different nodes", quoted(first), quoted(name)))
+    })
 }
 
 fn open<T>(

@@ -6,12 +6,21 @@ use crate::io::{
     error::{Fault, quoted},
 };
 
+/// The lines of `text`, which end in LF, CRLF or CR.
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))
+}
+
 /// Each line, with its number.
 pub struct Lines<'a>(Vec<(&'a str, u64)>);
 
 impl<'a> Lines<'a> {
     /// The next `count` of `lines` that are not blank. The file has `above` lines before them.
-    pub fn take(lines: &mut std::str::Lines<'a>, count: usize, above: u64) -> Result<Self, Fault> {
+    pub fn take(
+        lines: &mut dyn Iterator<Item = &'a str>,
+        count: usize,
+        above: u64,
+    ) -> Result<Self, Fault> {
         let filled = lines.zip(above + 1..).filter(|(line, _)| !line.trim_start().is_empty());
         match Vec::from_iter(filled.take(count)) {
             lines if lines.len() == count => Ok(Self(lines)),

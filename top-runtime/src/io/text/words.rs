@@ -2,6 +2,7 @@
 
 use super::{
     layout::{Layout, commonest, names, skipped_lines},
+    lines::split,
     number::{flag, is_number},
     rows::{NO_DELIMITER, Row, Rows, SAMPLE_ROWS},
 };
@@ -28,7 +29,7 @@ pub(super) fn read_list(input: Input, selection: &Selection) -> Result<Table, Fa
     let bytes = input.bytes()?;
     let text = decode(&bytes)?;
     let text = text.trim_end_matches(['\n', '\r', '\u{1a}']);
-    let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).zip(1..);
+    let lines = split(text).zip(1..);
     let word = |(word, line)| check_utf8(word).map(str::to_owned).map_err(|e| e.on_line(line));
     let words = lines.map(word).collect::<Result<Vec<_>, _>>()?;
 

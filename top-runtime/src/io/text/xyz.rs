@@ -1,7 +1,7 @@
 //! XYZ and extended XYZ: a count, a line of comment, then an atom on each line.
 
 use super::{
-    lines::Lines,
+    lines::{Lines, split},
     number::{Decimal, is_number},
 };
 use crate::io::{
@@ -18,7 +18,7 @@ const HEADER_LINES: usize = 2;
 /// Whether `input` starts with a count, and has an atom two lines down.
 pub fn is_xyz(input: &Input) -> bool {
     let (text, ..) = encoding_rs::UTF_8.decode(input.head());
-    let mut lines = text.lines();
+    let mut lines = split(&text);
     let (Some(count), Some(comment)) = (lines.next(), lines.next()) else { return false };
     let atom: Vec<_> = lines.next().unwrap_or_default().split_whitespace().collect();
     let is_named = input.extension.ends_with("xyz") && !comment.split_whitespace().all(is_number);
@@ -32,7 +32,7 @@ pub fn is_xyz(input: &Input) -> bool {
 pub fn read(input: Input, selection: &Selection) -> Result<Table, Fault> {
     let bytes = input.bytes()?;
     let text = decode(&bytes)?;
-    let mut lines = text.lines();
+    let mut lines = split(&text);
     let count: usize = lines.next().and_then(|count| count.trim().parse().ok()).unwrap_or(0);
     let comment = lines.next().unwrap_or_default();
     if selection.content == Content::Cell {
