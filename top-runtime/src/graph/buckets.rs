@@ -12,9 +12,9 @@ use super::{
     frontier::Frontier,
     hierarchy::Hierarchy,
     labels::{Labels, read},
-    task::{Scratch, Task, share, starts_of},
+    task::{Scratch, Task, starts_of},
 };
-use crate::search::Sink;
+use crate::{search::Sink, threads::uneven_run};
 
 /// Where the hubs of a node come from.
 #[derive(Clone, Copy)]
@@ -47,24 +47,22 @@ pub(super) fn bytes(hubs: usize, nodes: usize) -> usize {
 
 pub(super) fn search(task: &Task, hubs: Hubs, sink: &Sink<f64>) -> Effort {
     let (targets, nearest) = (task.ends[BACKWARD], task.nearest());
-    let size = share(targets.len(), 256);
+    let size = uneven_run(targets.len(), 256);
     let fill = |(chunk, targets): (usize, &[u32])| {
         task.graph.scratch().with(|scratch| {
             let mut entries = Vec::new();
             for (&target, row) in targets.iter().zip(chunk * size..) {
+                let mut leave = |hub: u32, length: f64| {
+                    let key = u128::from(hub) << 96 | u128::from(length.to_bits()) << 32;
+                    entries.push(key | row as u128);
+                    task.limit()
+                };
                 hubs.of(
                     target,
                     BACKWARD,
                     task.limit(),
                     &mut scratch.frontiers[BACKWARD],
-                    &mut |hub, length| {
-                        entries.push(
-                            u128::from(hub) << 96
-                                | u128::from(length.to_bits()) << 32
-                                | row as u128,
-                        );
-                        task.limit()
-                    },
+                    &mut leave,
                 );
             }
             (entries, scratch.take_effort())

@@ -8,7 +8,7 @@ use super::{
     nodes::List,
     plan::{self, Demand},
     task::Task,
-    trips::{Trails, in_runs},
+    trips::{Trails, in_groups},
 };
 use crate::{Error, Float, Relation, Result, error::require, memory, relation::Sets};
 
@@ -112,7 +112,7 @@ impl Routes<'_> {
 
         let (steps, limit) = (AtomicUsize::new(0), memory::result_limit());
         let needs = || steps.load(Relaxed) * (4 + size_of::<NodeId>());
-        let runs = in_runs(&task, &method, &|trips, scratch| {
+        let runs = in_groups(&task, &method, &|trips, scratch| {
             let mut trails = Trails::default();
             if needs() <= limit {
                 let lengths = &mut vec![0.0; trips.len()];

@@ -1,8 +1,6 @@
 //! One search of a graph, and the ways to do it.
 
-use std::sync::Arc;
-
-use rayon::prelude::*;
+use std::{ops::Range, sync::Arc};
 
 use super::{
     Graph,
@@ -16,6 +14,7 @@ use super::{
 use crate::{
     Definition,
     search::{Batch, Goal, Sink},
+    threads::{in_runs, uneven_run},
 };
 
 /// A plan, with what was prepared for it.
@@ -122,25 +121,20 @@ impl<'a> Task<'a> {
         list: &(dyn Fn(usize, &mut Scratch) + Sync),
     ) -> Effort {
         let queries = self.ends[FORWARD].len();
-        let size = share(queries, 256);
-        let some = |start: usize, scratch: &mut Scratch| {
-            let mut batch = Batch::default();
-            for query in start..queries.min(start + size) {
-                scratch.found.clear();
-                list(query, scratch);
-                batch.push(query as u32, scratch.found.iter().copied(), sink);
-            }
-            batch.flush(sink);
+        let some = |queries: Range<usize>, scratch: &mut Scratch| {
+            Batch::filling(sink, |batch| {
+                for query in queries {
+                    scratch.found.clear();
+                    list(query, scratch);
+                    batch.push(query as u32, scratch.found.iter().copied(), sink);
+                }
+            });
             scratch.take_effort()
         };
-        let starts = (0..queries).into_par_iter().step_by(size).with_max_len(1);
-        starts.map(|start| self.graph.scratch().with(|scratch| some(start, scratch))).sum()
+        in_runs(queries, uneven_run(queries, 256), &|run| {
+            self.graph.scratch().with(|scratch| some(run, scratch))
+        })
     }
-}
-
-/// How many of `items` to give a thread at a time, so that all threads end together.
-pub(super) fn share(items: usize, most: usize) -> usize {
-    (items / (32 * rayon::current_num_threads())).clamp(1, most)
 }
 
 /// Rows grouped by a key below `keys`: where each key's rows start, and then where the last end.

@@ -7,11 +7,12 @@ use super::{
     adjacency::{BACKWARD, FORWARD},
     bidirectional::{Unguided, meet},
     effort::Effort,
-    task::{Method, Scratch, Task, share, starts_of},
+    task::{Method, Scratch, Task, starts_of},
 };
 use crate::{
     buffer::{Buffer, footprint},
     search::{Batch, Sink},
+    threads::uneven_run,
 };
 
 /// An origin, a destination and a row.
@@ -104,7 +105,7 @@ impl Method {
     }
 }
 
-/// The memory that [`in_runs`] takes.
+/// The memory that [`in_groups`] takes.
 pub(super) fn bytes(trips: usize, nodes: usize) -> usize {
     footprint(trips * size_of::<Trip>()) + 8 * nodes.min(8 * trips)
 }
@@ -130,7 +131,7 @@ fn grouped(task: &Task, side: usize) -> Buffer<Trip> {
 }
 
 /// Runs `job` on all trips, a few at a time and in parallel. Those that can share work go together.
-pub(super) fn in_runs<T: Send>(
+pub(super) fn in_groups<T: Send>(
     task: &Task,
     method: &Method,
     job: &(dyn Fn(&[Trip], &mut Scratch) -> T + Sync),
@@ -141,14 +142,14 @@ pub(super) fn in_runs<T: Send>(
             grouped(task, side).par_chunk_by(|a, b| a[side] == b[side]).map(run).collect()
         }
         _ => grouped(task, FORWARD)
-            .par_chunks(share(task.ends[FORWARD].len(), RUN))
+            .par_chunks(uneven_run(task.ends[FORWARD].len(), RUN))
             .map(run)
             .collect(),
     }
 }
 
 pub(super) fn search(task: &Task, method: &Method, sink: &Sink<f64>) -> Effort {
-    let efforts = in_runs(task, method, &|trips, scratch| {
+    let efforts = in_groups(task, method, &|trips, scratch| {
         let mut lengths = vec![0.0; trips.len()];
         method.travel(task.graph, trips, task.limit(), scratch, &mut lengths, None);
         for (trips, lengths) in trips.chunks(RUN).zip(lengths.chunks(RUN)) {
