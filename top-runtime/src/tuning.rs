@@ -1,10 +1,5 @@
 //! Every threshold that trades one way of working against another. None of them changes an answer.
 
-use std::time::Duration;
-
-/// How long idle threads stay awake for the next step of a job.
-pub const LINGER: Duration = Duration::from_micros(500);
-
 /// Up to this `k`, a tile's network inserts each offer at once.
 pub const INSERTED_MAX_K: usize = 40;
 

@@ -1,6 +1,6 @@
 //! Arithmetic on points of up to three coordinates.
 
-use crate::Float;
+use crate::{Float, Points};
 
 /// A point or direction. Coordinates that its space lacks are 0.
 pub type Vector = [f64; 3];
@@ -9,6 +9,18 @@ pub type Vector = [f64; 3];
 pub fn padded<F: Float>(point: &[F]) -> Vector {
     let at = |axis: usize| point.get(axis).map_or(0.0, |value| value.to_f64());
     [at(0), at(1), at(2)]
+}
+
+/// Looks up the rows of a set as vectors, with all that they share worked out beforehand.
+#[inline(always)]
+pub fn lookup<'a, F: Float>(set: &'a Points<F>) -> impl Fn(u32) -> Vector + Copy + Sync + 'a {
+    let (values, dim) = (set.as_slice(), set.dim());
+    let rows = if dim == 3 { values.as_chunks::<3>().0 } else { &[] };
+    #[inline(always)]
+    move |row| match rows.get(row as usize) {
+        Some(point) => padded(point),
+        None => padded(&values[row as usize * dim..][..dim]),
+    }
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ use crate::{
     buffer::Buffer,
     search::Job,
     simd::{Real, dispatch},
-    vector::{Vector, length, minus, padded, plus},
+    vector::{Vector, length, lookup, minus, padded, plus},
 };
 
 /// Exceeds the relative error of a reported distance, in either float type.
@@ -37,10 +37,6 @@ impl<'a, F: Real> Images<'a, F> {
         Some(Self { job: *job, lattice, horizon, rounding, unambiguous })
     }
 
-    pub fn lattice(&self) -> &Lattice {
-        self.lattice
-    }
-
     pub fn horizon(&self) -> f64 {
         self.horizon
     }
@@ -64,14 +60,10 @@ impl<'a, F: Real> Images<'a, F> {
 
     /// From a target's row to the query minus that target, with the lookups done beforehand.
     #[inline(always)]
-    pub fn gaps(&self, query: usize) -> impl Fn(u32) -> Vector {
-        let (point, values) = (padded(self.job.queries.row(query)), self.job.targets.as_slice());
-        let (dim, rows) = (self.job.dim(), values.as_chunks::<3>().0);
+    fn gaps(&self, query: usize) -> impl Fn(u32) -> Vector {
+        let (point, target) = (padded(self.job.queries.row(query)), lookup(self.job.targets));
         #[inline(always)]
-        move |row| match dim {
-            3 => minus(point, padded(&rows[row as usize])),
-            _ => minus(point, padded(&values[row as usize * dim..][..dim])),
-        }
+        move |row| minus(point, target(row))
     }
 
     /// The images that are within `radius` of their queries.

@@ -56,20 +56,14 @@ impl<F: Real> Round<'_, F> {
         pairs.clear();
     }
 
-    /// The same for the `lengths` of `rows`, of which some may be beyond the radius, or NaN.
+    /// The same for pairs that are the last `count` of `batch`.
     #[inline(always)]
-    pub fn settle_near(&self, query: u32, rows: &[u32], lengths: &[f64], batch: &mut Batch<F>) {
-        let ((targets, distances), mut kept) = (batch.reserve(rows.len()), 0);
-        for (&row, &length) in rows.iter().zip(lengths) {
-            (targets[kept], distances[kept]) = (row, F::from_f64(length));
-            kept += usize::from(F::from_f64(length) <= self.radius);
-        }
+    pub fn settle_last(&self, query: u32, count: usize, batch: &mut Batch<F>) {
         if self.job.goal.k.is_none() {
-            batch.give_back(rows.len() - kept);
-            return batch.close(&[query], kept, self.sink);
+            return batch.close(&[query], count, self.sink);
         }
-        let mut pairs = targets.iter().copied().zip(distances[..kept].iter().copied()).collect();
-        batch.give_back(rows.len());
+        let first = batch.targets.len() - count;
+        let mut pairs = batch.targets.drain(first..).zip(batch.distances.drain(first..)).collect();
         self.settle(query, &mut pairs, batch);
     }
 

@@ -78,7 +78,6 @@ impl<F: Real> Engine<F> {
     /// Checks the sets, and plans unless the present plan was made for a problem of this shape.
     fn prepare(&mut self, request: &Request<F>) -> Result<&mut Planned> {
         simd::instruction_set()?;
-        crate::threads::keep_awake();
         request.measure.check()?;
         let (kind, shape) = (&request.question.of.name, request.question.shape::<F>());
         self.planned.take_if(|planned| planned.kind != *kind || !planned.shape.plans_like(&shape));

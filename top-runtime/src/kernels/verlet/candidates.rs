@@ -66,7 +66,7 @@ impl Group {
         let x = f32x8::from_slice(simd, &self.axes[0]) - query[0];
         let y = f32x8::from_slice(simd, &self.axes[1]) - query[1];
         let z = f32x8::from_slice(simd, &self.axes[2]) - query[2];
-        x * x + y * y + z * z
+        z.mul_add(z, y.mul_add(y, x * x))
     }
 }
 
@@ -108,7 +108,7 @@ impl Candidates {
                 for (axis, place) in places.iter_mut().enumerate() {
                     *place = frame.places(simd, axis, first);
                     let gap = *place - place.max(low[axis]).min(high[axis]);
-                    square += gap * gap;
+                    square = gap.mul_add(gap, square);
                 }
                 let turns = u32x8::from_slice(simd, &sites.turns[first..first + GROUP]);
                 let wanted =
@@ -162,15 +162,20 @@ fn sort_by_high_half(values: &mut Vec<u64>, spare: &mut Vec<u64>, bound: usize) 
     }
     spare.resize(values.len(), 0);
     for byte in 0..=bound.ilog2() / 8 {
-        let digit = |value: u64| usize::from((value >> (32 + 8 * byte)) as u8);
-        let mut starts = [0u32; 256];
-        values.iter().for_each(|&value| starts[digit(value)] += 1);
-        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        let sorted = &mut spare[..];
-        for &value in &*values {
-            sorted[starts[digit(value)] as usize] = value;
-            starts[digit(value)] += 1;
-        }
+        spread(values, spare, 32 + 8 * byte);
         std::mem::swap(values, spare);
+    }
+}
+
+/// Orders values by their eight bits from the `first`, and otherwise as they are.
+#[inline(never)]
+fn spread(values: &[u64], sorted: &mut [u64], first: u32) {
+    let (digit, mut starts) = (|value: u64| usize::from((value >> first) as u8), [0u32; 256]);
+    values.iter().for_each(|&value| starts[digit(value)] += 1);
+    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    for &value in values {
+        let start = starts[digit(value)];
+        starts[digit(value)] = start + 1;
+        sorted[start as usize] = value;
     }
 }

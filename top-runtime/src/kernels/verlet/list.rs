@@ -1,6 +1,6 @@
 //! A tile's lists: for each of its queries, the sites whose ghosts are within reach of its own.
 
-use fearless_simd::{prelude::*, u32x8};
+use fearless_simd::{i32x8, prelude::*, u32x8};
 
 use super::{
     candidates::{Candidates, Frame, Group, ROUNDING},
@@ -63,15 +63,15 @@ impl Lister {
         self.distances += (sites.tile(tile).len() * self.candidates.groups.len() * GROUP) as u64;
         let (mut counts, mut doubts, limit) = ([0; TILE], 0, frame.limit());
         dispatch!(simd => for (count, &query) in counts.iter_mut().zip(sites.tile(tile)) {
-            let (zero, one) = (u32x8::splat(simd, 0), u32x8::splat(simd, 1));
+            let zero = i32x8::splat(simd, 0);
             let (query, mut near, mut surely) = (frame.place(query), zero, zero);
             for group in &self.candidates.groups {
                 let squares = group.squares(simd, query);
-                near += squares.simd_le(limit).select(one, zero);
-                surely += squares.simd_le(sure).select(one, zero);
+                near -= squares.simd_le(limit).to_vector();
+                surely -= squares.simd_le(sure).to_vector();
             }
-            *count = near.reduce_sum();
-            doubts += *count - surely.reduce_sum();
+            *count = near.reduce_sum() as u32;
+            doubts += (near - surely).reduce_sum();
         });
         (doubts == 0).then_some(counts)
     }

@@ -4,17 +4,17 @@ use fearless_simd::Simd;
 
 use super::{
     FARTHEST, doubt,
-    list::{Kind, Lister, Lists},
+    ends::Ends,
+    list::{CHUNK, Kind, Lister, Lists},
     sites::{Site, Sites},
 };
 use crate::{
     Work,
     euclidean::distance,
-    periodic::{Images, Round, UNSHIFTED},
+    periodic::{Images, Round},
     search::{Batch, Job},
-    simd::{NO_ROW, Real, dispatch},
+    simd::{Real, dispatch},
     threads::{in_runs, uneven_run},
-    vector::{dot, minus},
 };
 
 /// The reference distance between the rows of two sites, under their shifts.
@@ -46,9 +46,10 @@ pub fn measure<F: Real>(
     let counts_sites =
         job.counting && job.goal.k.is_none() && (job.is_self_join() || !job.distinct);
     let sure = (counts_sites && is_skinless).then(|| radius - doubt(job, radius));
+    let ends = job.lattice.filter(|_| sure.is_none()).map(|lattice| Ends::new(job, lattice, sites));
     in_runs(sites.tiles.len(), uneven_run(sites.tiles.len(), 256).max(4), &|tiles| {
         let (mut lister, mut batch) = (Lister::default(), Batch::default());
-        let (mut measured, mut distances) = (Measured::default(), 0);
+        let mut distances = 0;
         for tile in tiles {
             let queries = sites.tile(tile).iter().map(|&slot| &sites.sites[slot as usize]);
             if let Some(counts) = sure.and_then(|sure| lister.count(sites, tile, sure)) {
@@ -60,12 +61,26 @@ pub fn measure<F: Real>(
             }
             let lists =
                 stored.map_or_else(|| lister.list(sites, tile, Kind::Full), |all| &all[tile]);
-            dispatch!(simd => for (query, (start, len)) in queries.zip(lists.spans()) {
-                let (slots, images) = (&lists.slots[start..][..len], images.as_ref());
-                let (rows, lengths) = measured.list(simd, job, images, query, slots, &sites.sites);
-                round.settle_near(query.row, rows, lengths, &mut batch);
+            for (query, (start, len)) in queries.zip(lists.spans()) {
+                let slots = &lists.slots[start..][..len.next_multiple_of(CHUNK)];
+                let (rows, lengths) = batch.reserve(slots.len());
+                match &ends {
+                    Some(ends) => ends.measure(query, slots, rows, lengths),
+                    None => {
+                        dispatch!(simd => for ((row, length), &slot) in rows.iter_mut().zip(&mut *lengths).zip(&slots[..len]) {
+                            let target = &sites.sites[slot as usize];
+                            let is_barred = job.distinct && target.row == query.row;
+                            let distance = reference(simd, job, images.as_ref(), query, target);
+                            let is_own = is_barred && query.shift == target.shift;
+                            (*row, *length) = (target.row, if is_own { F::from_f64(f64::NAN) } else { distance });
+                        })
+                    }
+                }
+                let kept = keep_within(round.radius, &mut rows[..len], lengths);
+                batch.give_back(slots.len() - kept);
+                round.settle_last(query.row, kept, &mut batch);
                 distances += len as u64;
-            });
+            }
         }
         batch.flush(round.sink);
         match is_skinless {
@@ -75,64 +90,23 @@ pub fn measure<F: Real>(
     })
 }
 
-/// Room for one query's list.
-#[derive(Default)]
-struct Measured {
-    rows: Vec<u32>,
-    lengths: Vec<f64>,
-    /// The places of the pairs that have a shift, or the query's own row.
-    unusual: Vec<u32>,
-}
-
-impl Measured {
-    /// The row and the unrounded reference distance of each slot: NaN where `distinct` bars it.
-    #[inline(always)]
-    fn list<S: Simd, F: Real>(
-        &mut self,
-        simd: S,
-        job: &Job<F>,
-        images: Option<&Images<F>>,
-        query: &Site,
-        slots: &[u32],
-        sites: &[Site],
-    ) -> (&[u32], &[f64]) {
-        let len = slots.len();
-        if self.rows.len() < len {
-            *self = Self {
-                rows: vec![0; 2 * len],
-                lengths: vec![0.0; 2 * len],
-                unusual: vec![0; 2 * len],
-            };
+/// Moves the pairs whose lengths are within `radius` to the front, and counts them.
+fn keep_within<F: Real>(radius: F, rows: &mut [u32], lengths: &mut [F]) -> usize {
+    let (len, lengths) = (rows.len(), &mut lengths[..rows.len()]);
+    // Without a skin, one pair at most is dropped: the query's own.
+    let is_kept = |length: &F| *length <= radius;
+    let kept = dispatch!(_simd => lengths.iter().filter(|&length| is_kept(length)).count());
+    if kept + 1 == len {
+        let at = lengths.iter().take_while(|&length| is_kept(length)).count();
+        rows.copy_within(at + 1.., at);
+        lengths.copy_within(at + 1.., at);
+    } else if kept < len {
+        let mut end = 0;
+        for at in 0..len {
+            let (row, length) = (rows[at], lengths[at]);
+            (rows[end], lengths[end]) = (row, length);
+            end += usize::from(is_kept(&length));
         }
-        let (rows, lengths) = (&mut self.rows[..len], &mut self.lengths[..len]);
-        let pairs =
-            slots.iter().map(|&slot| &sites[slot as usize]).zip(rows.iter_mut().zip(&mut *lengths));
-        let barred = if job.distinct { query.row } else { NO_ROW };
-        let Some(images) = images else {
-            for (target, (row, length)) in pairs {
-                let distance = reference(simd, job, None, query, target).to_f64();
-                (*row, *length) =
-                    (target.row, if target.row == barred { f64::NAN } else { distance });
-            }
-            return (rows, lengths);
-        };
-        // Shifts come at random, so a branch on them would cost more than a second loop.
-        let (gap, lattice, mut count) = (images.gaps(query.row as usize), *images.lattice(), 0);
-        let (unusual, query) = (&mut self.unusual[..], *query);
-        for (at, (target, (row, square))) in pairs.enumerate() {
-            let (delta, [a, b, c]) = (gap(target.row), query.shift_to(target));
-            (*row, *square, unusual[count]) = (target.row, dot(delta, delta), at as u32);
-            count += usize::from((a | b | c != 0) | (target.row == barred));
-        }
-        for &at in &unusual[..count] {
-            let target = &sites[slots[at as usize] as usize];
-            let shift = query.shift_to(target);
-            let delta = minus(gap(target.row), lattice.offset(shift));
-            lengths[at as usize] = if shift == UNSHIFTED { f64::NAN } else { dot(delta, delta) };
-        }
-        for square in &mut *lengths {
-            *square = square.sqrt();
-        }
-        (rows, lengths)
     }
+    kept
 }

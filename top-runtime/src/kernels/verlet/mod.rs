@@ -5,6 +5,7 @@
 //! Each search measures that drift, so a teleport or a new cell only makes the lists anew.
 
 mod candidates;
+mod ends;
 mod grid;
 mod list;
 mod measure;

@@ -13,7 +13,7 @@ use super::{
     FARTHEST, doubt,
     list::{CHUNK, Kind, Lister, Lists},
     measure::reference,
-    sites::{SITES_PER_TASK, Sites},
+    sites::{Place, SITES_PER_TASK, Sites, positions},
 };
 use crate::{
     Work,
@@ -27,9 +27,6 @@ use crate::{
 const QUERIES_OF_ONE_PART: usize = 300;
 /// The most sums, over all parts, for each site.
 const MAX_OVERLAP: usize = 4;
-
-/// A position or a sum, padded to the width of a vector.
-type Place = [f64; 4];
 
 /// The tiles in parts, each of which adds to sums of its own. The parts depend on the sites alone
 /// and are merged in order, so the threads do not change a bit of the result.
@@ -80,11 +77,10 @@ impl Accumulators {
         sites: &Sites,
         stored: Option<&[Lists]>,
     ) -> (Vec<f64>, Work) {
-        let lattice = job.lattice.copied().unwrap_or_default();
-        let places = self.places.par_iter_mut().zip(&sites.sites).with_min_len(SITES_PER_TASK);
-        places.for_each(|(place, site)| {
-            let [x, y, z] = site.position(job.targets, &lattice);
-            *place = [x, y, z, 0.0];
+        let position = positions(job.targets, job.lattice.copied().unwrap_or_default());
+        sites.fill(&mut self.places, |site| {
+            let [x, y, z] = position(site);
+            [x, y, z, 0.0]
         });
 
         let (mut rest, places) = (&mut *self.sums, &*self.places);
@@ -105,7 +101,10 @@ impl Accumulators {
                 let first = window.start.max(slots.start);
                 if first < window.end.min(slots.end) {
                     let sums = &sums[first - window.start..];
-                    totals[first - slots.start..].iter_mut().zip(sums).for_each(add);
+                    let totals = totals[first - slots.start..].as_flattened_mut();
+dispatch!(_simd => for (total, sum) in totals.iter_mut().zip(sums.as_flattened()) {
+                        *total += sum;
+                    });
                 }
             }
         });

@@ -14,10 +14,10 @@ use rayon::prelude::*;
 use super::grid::{FINE, Grid, Key, sort};
 use crate::{
     Points,
-    periodic::{Lattice, Shift},
+    periodic::{Lattice, Shift, UNSHIFTED},
     search::Job,
     simd::Real,
-    vector::{Vector, minus, padded, plus},
+    vector::{Vector, lookup, minus, padded, plus},
 };
 
 /// The most queries that share their candidates.
@@ -27,6 +27,9 @@ pub const GROUP: usize = 8;
 /// The sites that make it worth waking another thread.
 pub const SITES_PER_TASK: usize = 4096;
 
+/// A position or a sum, padded to the width of a vector.
+pub type Place = [f64; 4];
+
 /// The image of a row under a shift.
 #[derive(Clone, Copy)]
 pub struct Site {
@@ -34,12 +37,21 @@ pub struct Site {
     pub shift: Shift,
 }
 
-impl Site {
+/// Where the sites of a set's rows are now.
+#[inline(always)]
+pub fn positions<'a, F: Real>(
+    set: &'a Points<F>,
+    lattice: Lattice,
+) -> impl Fn(&Site) -> Vector + Copy + Sync + 'a {
+    let point = lookup(set);
     #[inline(always)]
-    pub fn position<F: Real>(&self, set: &Points<F>, lattice: &Lattice) -> Vector {
-        plus(padded(set.row(self.row as usize)), lattice.offset(self.shift))
+    move |site| match site.shift {
+        UNSHIFTED => point(site.row),
+        shift => plus(point(site.row), lattice.offset(shift)),
     }
+}
 
+impl Site {
     /// The shift of the pair of this query and `target`.
     #[inline(always)]
     pub fn shift_to(&self, target: &Self) -> Shift {
@@ -96,11 +108,9 @@ impl Sites {
             (Site { row, shift }, Side::Equal)
         }));
 
-        let position = |order: usize| {
-            found[order]
-                .0
-                .position(if order < targets { job.targets } else { job.queries }, &lattice)
-        };
+        let (found, sets) =
+            (&found[..], [job.targets, job.queries].map(|set| positions(set, lattice)));
+        let position = |order: usize| sets[usize::from(order >= targets)](&found[order].0);
         let grid = Grid::new(job.dim(), reach, targets, position);
         let orders = (0..found.len()).into_par_iter().with_min_len(SITES_PER_TASK);
         let mut keys: Vec<_> =
@@ -159,6 +169,14 @@ impl Sites {
     pub fn anchor(&self, slot: u32) -> Vector {
         let [x, y, z] = &self.anchors;
         [x[slot as usize], y[slot as usize], z[slot as usize]]
+    }
+
+    /// Writes what `place` makes of each target's site.
+    pub fn fill(&self, places: &mut [Place], place: impl Fn(&Site) -> Place + Sync) {
+        let sites = self.sites[..self.by_row.len()].par_chunks(SITES_PER_TASK);
+        places.par_chunks_mut(SITES_PER_TASK).zip(sites).for_each(|(places, sites)| {
+            places.iter_mut().zip(sites).for_each(|(to, site)| *to = place(site));
+        });
     }
 
     /// The slots of a tile's queries.
@@ -222,11 +240,12 @@ fn near_cell<F: Real>(
     if margins.iter().map(|margin| 2.0 * margin).product::<f64>() > most as f64 {
         return None;
     }
+    let point = lookup(set);
     let part = |first: usize| {
-        let (mut found, mut counted) = (Vec::with_capacity(SITES_PER_TASK), 0);
+        let (mut found, mut counted) = (Vec::with_capacity(2 * SITES_PER_TASK), 0);
         for row in first..set.len().min(first + SITES_PER_TASK) {
             let visit = |shift, side| found.push((Site { row: row as u32, shift }, side));
-            lattice.for_each_near_cell(padded(set.row(row)), margins, visit);
+            lattice.for_each_near_cell(point(row as u32), margins, visit);
             if found.len() - counted > SITES_PER_TASK {
                 let new = found.len() - std::mem::replace(&mut counted, found.len());
                 (total.fetch_add(new, Relaxed) <= most).then_some(())?;
