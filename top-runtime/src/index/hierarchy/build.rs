@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::{EQUAL, LEAF, cut};
-use crate::simd::{Real, dispatch};
+use crate::{euclidean::unrolled, simd::{Real, dispatch}};
 
 /// Parts with fewer coordinates than this are finished by one thread.
 const SERIAL_VALUES: usize = 1 << 14;
@@ -186,10 +186,8 @@ impl<F: Real> Part<'_, F> {
         let points = &mut self.points[run.start * dim..run.end * dim];
         for (axis, column) in self.columns[..dim].iter().enumerate() {
             (low[axis], high[axis]) = cut::extent(simd, &column[run.clone()]);
-            for (at, &value) in column[run.clone()].iter().enumerate() {
-                points[at * dim + axis] = value;
-            }
         }
+        unrolled!(dim, interleave(&self.columns, run.clone(), points));
         for (row, carrier) in self.rows[run.clone()].iter_mut().zip(&self.columns[dim][run.clone()])
         {
             *row = carrier.carried();
@@ -213,5 +211,18 @@ impl<F: Real> Part<'_, F> {
         }
         self.cuts[middle][0] =
             std::mem::replace(&mut self.cuts[first][1], (self.first_unit + middle) as u32);
+    }
+}
+
+/// Writes a `run` of the columns as rows, eight at a time.
+#[inline(always)]
+fn interleave<F: Real>(columns: &[&mut [F]], run: Range<usize>, points: &mut [F], dim: usize) {
+    for (first, points) in run.step_by(8).zip(points.chunks_exact_mut(8 * dim)) {
+        for (axis, column) in columns[..dim].iter().enumerate() {
+            let points = &mut points[axis..=axis + 7 * dim];
+            for (at, &value) in column[first..first + 8].iter().enumerate() {
+                points[at * dim] = value;
+            }
+        }
     }
 }

@@ -109,12 +109,12 @@ impl<'a, F: Real> Step<'a, F> {
     /// Takes the drift off a tile's gaps, and tells whether any closed.
     #[inline(always)]
     fn shrink<S: Simd>(&self, simd: S, owners: &[F], gaps: &mut [F]) -> bool {
-        let mut own_drifts = [F::ZERO; 2];
-        for (lane, owner) in owners.iter().enumerate() {
-            own_drifts[lane % 2] =
-                own_drifts[lane % 2].greater(self.ghosts.drifts[owner.carried() as usize]);
+        let drift = |owner: &F| self.ghosts.drifts[owner.carried() as usize];
+        let mut own_drift = drift(&owners[0]);
+        // Where targets are few, nearly every tile has one owner.
+        if load(simd, owners).to_bits().simd_ne(splat(simd, owners[0]).to_bits()).any_true() {
+            own_drift = owners[1..].iter().map(drift).fold(own_drift, F::greater);
         }
-        let own_drift = own_drifts[0].greater(own_drifts[1]);
         let (width, down) = (Lanes::<S, F>::LEN, F::from_f64(1.0 - 2.0 * F::EPSILON));
         let mut least = splat(simd, F::INFINITY);
         for (gaps, drifts) in
