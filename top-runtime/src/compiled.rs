@@ -6,11 +6,11 @@
 use crate::{
     Float, PointMetric, Points, Result, Totals, Transform, Where,
     cluster::{self, Joined},
-    points::Magnitudes,
+    magnitudes::{Magnitudes, longest_move, magnitudes},
     prepared::{self, Targets},
     search::{Engine, Measure, Request, Solver},
     seeds,
-    simd::{self, Real},
+    simd::Real,
     sums::Terms,
 };
 
@@ -45,8 +45,8 @@ impl<F: Float> Compiled<F> {
             measure: crate::metric::measure,
             filtered: crate::search::filtered,
             join: cluster::join,
-            magnitudes: simd::magnitudes,
-            longest_move: crate::points::longest_move,
+            magnitudes,
+            longest_move,
             transform: Transform::apply_to_rows,
             totals: Totals::of_terms,
             prepare: prepared::prepare,

@@ -80,6 +80,7 @@ impl<'a> Where<'a> {
 
     /// The same for up to [`PairBlock::MAX`](crate::PairBlock::MAX) pairs at once: `test` takes
     /// their queries and their targets, and writes whether each passes.
+    #[doc(hidden)]
     pub fn test_blocks(
         mut self,
         test: impl Fn(&[u32], &[u32], &mut [bool]) -> Result<()> + Send + Sync + 'a,

@@ -52,7 +52,7 @@ impl<T> Items<T> {
     }
 
     /// Names the present contents.
-    pub fn stamp(&self) -> Stamp {
+    pub(crate) fn stamp(&self) -> Stamp {
         self.stamp
     }
 }

@@ -26,6 +26,7 @@ mod items;
 mod kernel;
 mod kernels;
 mod lock;
+mod magnitudes;
 mod memory;
 mod metric;
 mod options;
@@ -45,6 +46,7 @@ mod seeds;
 mod set;
 mod simd;
 mod space;
+mod stamp;
 pub mod stream;
 mod strings;
 mod sums;
@@ -91,8 +93,8 @@ pub use self::{
     memory::Bytes,
     metric::Kind,
     plan::Shape,
-    points::Stamp,
     progress::Progress,
     relation::{AnyRelation, Keep},
     simd::instruction_set,
+    stamp::Stamp,
 };

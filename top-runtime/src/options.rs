@@ -45,6 +45,7 @@ impl Options {
     }
 
     /// Starts the thread pool and looks at the machine, which the first search would otherwise do.
+    #[doc(hidden)]
     pub fn warm_up() {
         rayon::broadcast(|_| ());
         memory::default_budget();
@@ -57,6 +58,7 @@ impl Options {
 
 impl Report {
     /// Writes to the report of the enclosing [`Options::run`], if there is one.
+    #[doc(hidden)]
     pub fn record(write: impl FnOnce(&mut Report)) {
         SCOPE.with_borrow_mut(|scope| scope.as_mut().map(|(_, report)| write(report)));
     }

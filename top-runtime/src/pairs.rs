@@ -75,6 +75,7 @@ impl<F: Float> Pairs<F> {
 
     /// On a cluster, which queries these are the pairs of. They count from 0 here, while targets
     /// have their rows in the whole set.
+    #[doc(hidden)]
     pub fn shard(&self) -> Option<&Shard> {
         self.shard.as_ref()
     }

@@ -1,49 +1,11 @@
 //! Sets of points.
 
-use std::{
-    borrow::Cow,
-    ops::Deref,
-    sync::{
-        OnceLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+use std::{borrow::Cow, ops::Deref, sync::OnceLock};
+
+use crate::{
+    Error, Float, Result, Stamp, buffer::Buffer, cluster::Shard, error::require,
+    magnitudes::Magnitudes,
 };
-
-use rayon::prelude::*;
-
-use crate::{Error, Float, Result, buffer::Buffer, cluster::Shard, error::require};
-
-/// Names one state of one set's contents. Equal stamps mean equal contents.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp(u64);
-
-impl Stamp {
-    pub(crate) fn fresh() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Relaxed))
-    }
-
-    pub(crate) fn bits(self) -> u64 {
-        self.0
-    }
-}
-
-/// The range of some numbers' absolute values.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Magnitudes {
-    /// The least that is not zero; infinite if there is none.
-    pub least: f64,
-    /// Infinite if any number is not finite.
-    pub most: f64,
-}
-
-impl Magnitudes {
-    pub const NONE: Self = Self { least: f64::INFINITY, most: 0.0 };
-
-    pub fn union(self, other: Self) -> Self {
-        Self { least: self.least.min(other.least), most: self.most.max(other.most) }
-    }
-}
 
 /// Like `Cow`, but what it owns may lie on huge pages.
 #[derive(Clone, Debug)]
@@ -75,7 +37,7 @@ impl<F: Float> Storage<'_, F> {
 
 /// Rows of `dim` coordinates, owned or borrowed.
 ///
-/// Every change renews the set's [`Stamp`], which is how a kernel knows that its bounds still hold.
+/// Every change renews the set's stamp, which is how a kernel knows that its bounds still hold.
 /// A search refuses coordinates that are not finite.
 #[derive(Clone, Debug)]
 pub struct Points<'a, F: Float> {
@@ -134,6 +96,7 @@ impl<'a, F: Float> Points<'a, F> {
     }
 
     /// On a cluster, which rows of a larger set these are.
+    #[doc(hidden)]
     pub fn shard(&self) -> Option<&Shard> {
         self.shard.as_ref()
     }
@@ -144,6 +107,7 @@ impl<'a, F: Float> Points<'a, F> {
     }
 
     /// The same, but on a cluster the rows of all processes.
+    #[doc(hidden)]
     pub fn total_len(&self) -> usize {
         self.shard.as_ref().map_or(self.len(), Shard::total)
     }
@@ -246,6 +210,7 @@ impl<'a, F: Float> Points<'a, F> {
     }
 
     /// Names the present contents.
+    #[doc(hidden)]
     pub fn stamp(&self) -> Stamp {
         self.stamp
     }
@@ -293,31 +258,6 @@ impl<'a, F: Float> Points<'a, F> {
             self.values.iter().position(|value| !(-limit..=limit).contains(&value.to_f64()))?;
         Some((at / self.dim, at % self.dim, self.values[at].to_f64()))
     }
-}
-
-pub(crate) fn longest_move<F: Float>(old: &[F], new: &[F], dim: usize) -> f64 {
-    #[inline(always)]
-    fn longest<F: Float>(old: &[F], new: &[F], dim: usize, fold: fn(f64, f64) -> f64) -> f64 {
-        let rows = old.chunks_exact(dim).zip(new.chunks_exact(dim));
-        let sizes = rows.map(|(old, new)| {
-            old.iter().zip(new).map(|(old, new)| new.to_f64() - old.to_f64()).fold(0.0, fold)
-        });
-        sizes.fold(0.0, |most, size| if size > most { size } else { most })
-    }
-    let part = |(old, new): (&[F], &[F])| {
-        let add_square = |sum, step| sum + step * step;
-        let square = match dim {
-            2 => longest(old, new, 2, add_square),
-            3 => longest(old, new, 3, add_square),
-            _ => longest(old, new, dim, add_square),
-        };
-        match square.is_normal() || old == new {
-            true => square.sqrt(),
-            false => longest(old, new, dim, f64::hypot),
-        }
-    };
-    let values = (1usize << 15).next_multiple_of(dim);
-    old.par_chunks(values).zip(new.par_chunks(values)).map(part).reduce(|| 0.0, f64::max)
 }
 
 impl<F: Float> PartialEq for Points<'_, F> {

@@ -84,6 +84,7 @@ impl<F: Float> Prepared<F> {
     }
 
     /// The targets of any relation but the two bounds.
+    #[doc(hidden)]
     pub fn search(&self, query: &[F], keep: Keep) -> Result<Vec<Neighbor<F>>> {
         require!(
             !matches!(keep, Keep::LowerBound | Keep::UpperBound),

@@ -91,6 +91,7 @@ impl RelationReport {
 
 impl Report {
     /// Adds a note, unless it is there already.
+    #[doc(hidden)]
     pub fn note(&mut self, note: &str) {
         if !self.notes.iter().any(|known| known == note) {
             self.notes.push(note.to_owned());

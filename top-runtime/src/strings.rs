@@ -53,6 +53,7 @@ impl Strings {
     }
 
     /// Names the present contents.
+    #[doc(hidden)]
     pub fn stamp(&self) -> Stamp {
         self.stamp
     }

@@ -7,6 +7,7 @@ use fearless_simd::Simd;
 use crate::{
     Work,
     euclidean::{NARROW, square, wide_squares},
+    lock::lock,
     search::{Batch, Best, Job, Searcher, Sink},
     simd::{MAX_LANES, Real, dispatch, prefetch},
     threads::in_runs,
@@ -48,7 +49,7 @@ fn share_out_targets<F: Real>(
     let (queries, targets) = (job.queries.len(), job.targets.len());
     let merged = Mutex::new((0..queries).map(|_| Best::new(job.goal)).collect::<Vec<_>>());
     let merge = |batch: &Batch<F>| {
-        let mut merged = merged.lock().expect("merging does not panic");
+        let mut merged = lock(&merged);
         for (query, rows, distances) in batch.lists() {
             rows.iter()
                 .zip(distances)
@@ -56,12 +57,15 @@ fn share_out_targets<F: Real>(
         }
     };
     let work = in_runs(targets, share, &|run| block(gauge, job, 0..queries, run, &merge));
-    let mut batch = Batch::default();
-    for (query, mut best) in (0..).zip(merged.into_inner().expect("merging does not panic")) {
-        batch.push(query, best.sorted(), sink);
-    }
-    batch.flush(sink);
+    hand_on(0, &mut lock(&merged), sink);
     work
+}
+
+/// Hands on the pairs of the queries from the `first`.
+fn hand_on<F: Real>(first: usize, kept: &mut [Best<F>], sink: &Sink<F>) {
+    Batch::filling(sink, |batch| {
+        (first as u32..).zip(kept).for_each(|(query, best)| batch.push(query, best.sorted(), sink));
+    });
 }
 
 /// Searches among some targets for some queries, on this thread.
@@ -120,11 +124,7 @@ fn by_rows<F: Real>(
             best.offer_run(piece.start as u32, distances, job.distinct.then_some(query as u32));
         }
     }
-    Batch::filling(sink, |batch| {
-        for (query, best) in queries.clone().zip(&mut kept) {
-            batch.push(query as u32, best.sorted(), sink);
-        }
-    });
+    hand_on(queries.start, &mut kept, sink);
     Work { distances: (queries.len() * targets.len()) as u64, ..Work::default() }
 }
 

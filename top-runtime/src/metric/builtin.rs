@@ -85,6 +85,7 @@ impl From<Norms> for Space {
 
 impl Space {
     /// Its distance.
+    #[doc(hidden)]
     pub fn kind(&self) -> &Kind {
         self.metric.kind()
     }

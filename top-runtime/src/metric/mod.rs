@@ -10,6 +10,7 @@ mod euclid;
 mod images;
 mod mapped;
 mod myers;
+mod norm_gauge;
 mod normed;
 mod norms;
 mod pairwise;

@@ -3,10 +3,11 @@
 //! `within` takes one round. For `closest`, a query is settled by the first round that finds it `k`
 //! pairs, since all that it has not seen are farther; the rest try again at twice the radius.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use crate::{
     Work,
+    lock::lock,
     search::{Batch, Job, Sink},
     simd::Real,
     vector::{length, minus, padded},
@@ -36,7 +37,7 @@ pub fn in_rounds<F: Real>(
         radius = radius.lesser(job.goal.radius);
         let round = Round { radius, queries: left.as_deref(), sink, job, short: Mutex::default() };
         work += search(&round);
-        let mut short = round.short.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut short = std::mem::take(&mut *lock(&round.short));
         short.sort_unstable();
         (left, radius) = (Some(short), radius + radius);
     }
@@ -48,7 +49,7 @@ impl<F: Real> Round<'_, F> {
     pub fn settle(&self, query: u32, pairs: &mut Vec<(u32, F)>, batch: &mut Batch<F>) {
         let goal = self.job.goal;
         if goal.k.is_some_and(|k| pairs.len() < k) && self.radius < goal.radius {
-            self.short.lock().unwrap_or_else(PoisonError::into_inner).push(query);
+            lock(&self.short).push(query);
         } else {
             self.rank(pairs);
             batch.push(query, pairs.iter().copied(), self.sink);

@@ -110,7 +110,8 @@ impl Costs {
     fn walking(&self, k: f64, visits: Visits) -> f64 {
         let scans =
             visits.targets * self.of(rates::SCANNED_PAIR) + visits.boxes * self.of(rates::BOX);
-        scans / self.speed + self.keeping(k, visits.targets, true)
+        // Much of a descent is the same for either float type, so `f64` does not take twice as long.
+        (scans / self.speed + self.keeping(k, visits.targets, true)) * self.speed.min(1.0).sqrt()
     }
 
     pub fn descent(&self, visits: Visits) -> f64 {

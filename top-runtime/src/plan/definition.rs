@@ -103,6 +103,7 @@ definitions! {
 
 impl Definition {
     /// Whether it is a plan for the Euclidean distance.
+    #[doc(hidden)]
     pub fn serves_euclidean(self) -> bool {
         use Definition::*;
         !matches!(self, Pivots | Slices | Bidirectional | Alt | Contraction | Labels)

@@ -26,6 +26,7 @@ pub struct Problem<'a> {
     pub(crate) planner: Option<&'a dyn Fn(Category) -> Result<Plan>>,
 }
 
+#[doc(hidden)]
 impl From<Shape> for Problem<'_> {
     /// A problem without data, to plan ahead. Policy `auto` takes it for noise.
     fn from(shape: Shape) -> Self {

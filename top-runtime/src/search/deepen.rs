@@ -1,9 +1,9 @@
 //! Searches again, for more targets, where a query's first few did not settle its answer.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::{Batch, Measure, Sink, search_once};
-use crate::{Result, Shape, Work, simd::Real};
+use crate::{Result, Shape, Work, lock::lock, simd::Real};
 
 /// Each round asks for this many times as many targets.
 const GROWTH: usize = 4;
@@ -52,9 +52,9 @@ pub fn round<F: Real>(
     let open = Mutex::new(Vec::new());
     let work = search(&|batch| {
         let left = settle(batch, if k < targets { k } else { usize::MAX });
-        open.lock().unwrap_or_else(PoisonError::into_inner).extend(left);
+        lock(&open).extend(left);
     })?;
-    let mut open = open.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut open = std::mem::take(&mut *lock(&open));
     open.sort_unstable();
     Ok((open, work))
 }

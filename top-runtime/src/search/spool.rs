@@ -1,7 +1,7 @@
 //! Batches that wait until the size of their result is known.
 
 use std::sync::{
-    Mutex, PoisonError,
+    Mutex,
     atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
@@ -12,6 +12,7 @@ use super::{Batch, Sink};
 use crate::{
     KIB, MIB,
     buffer::{Buffer, footprint},
+    lock::lock,
     simd::Real,
 };
 
@@ -37,7 +38,7 @@ impl Spool {
 
     pub fn push<F: Real>(&self, batch: &Batch<F>) {
         let thread = &self.threads[rayon::current_thread_index().unwrap_or(0) % self.threads.len()];
-        let mut pages = thread.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pages = lock(thread);
         let parts =
             [batch.queries.as_bytes(), batch.targets.as_bytes(), batch.distances.as_bytes()];
         let size: usize = parts.iter().map(|part| part.len()).sum();
@@ -74,7 +75,7 @@ impl Spool {
         }
         self.threads.par_iter().for_each(|thread| {
             let mut batch = Batch::default();
-            for page in &*thread.lock().unwrap_or_else(PoisonError::into_inner) {
+            for page in &*lock(thread) {
                 let mut bytes = &*page.bytes;
                 for &(queries, pairs) in &page.batches {
                     read(&mut bytes, queries, &mut batch.queries);

@@ -13,9 +13,8 @@ use std::sync::{
 };
 
 use fearless_simd::{Level, f32x16, f64x8, prelude::*};
-use rayon::prelude::*;
 
-use crate::{Error, Float, Result, points::Magnitudes};
+use crate::{Error, Float, Result};
 pub use rank::{Rank, RankLanes};
 
 /// The most lanes of any vector.
@@ -258,26 +257,4 @@ pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
             at
         },
     )
-}
-
-/// The range of the absolute values.
-pub fn magnitudes<F: Real>(values: &[F]) -> Magnitudes {
-    #[inline(always)]
-    fn scan<S: Simd, F: Real>(simd: S, values: &[F]) -> Magnitudes {
-        let (zero, infinity) = (splat(simd, F::ZERO), splat(simd, F::INFINITY));
-        // As integers, the bits of absolute values are in their order, with NaN above infinity.
-        let (mut least, mut most) = (infinity, zero.to_bits());
-        let whole = values.chunks_exact(Lanes::<S, F>::LEN);
-        let mut tail = [F::ZERO; MAX_LANES];
-        tail[..whole.remainder().len()].copy_from_slice(whole.remainder());
-        for values in whole.chain([&tail[..]]) {
-            let size = load(simd, values).abs();
-            least = least.min(size.simd_eq(zero).select(infinity, size));
-            most = most.max(size.to_bits());
-        }
-        let most = Lanes::<S, F>::from_bits(most.min(infinity.to_bits()));
-        Magnitudes { least: least.reduce_min().to_f64(), most: most.reduce_max().to_f64() }
-    }
-    let parts = values.par_chunks(1 << 17).map(|values| dispatch!(simd => scan(simd, values)));
-    parts.reduce(|| Magnitudes::NONE, Magnitudes::union)
 }

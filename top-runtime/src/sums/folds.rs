@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::Terms;
 use crate::{
-    points::Magnitudes,
-    simd::{Real, dispatch, magnitudes, prefetch},
+    magnitudes::{Magnitudes, magnitudes},
+    simd::{Real, dispatch, prefetch},
 };
 
 /// Terms above this would overflow their cuts. They are added plainly, in row order.

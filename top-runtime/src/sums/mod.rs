@@ -5,7 +5,7 @@ mod running;
 
 use std::sync::Arc;
 
-use crate::{Error, Float, Report, Result, cluster::Shard, error::require, points::Magnitudes};
+use crate::{Error, Float, Report, Result, cluster::Shard, error::require, magnitudes::Magnitudes};
 use folds::Folds;
 pub(crate) use folds::folds_bytes;
 pub(crate) use running::{Labels, RUNNING_BYTES, Running};
@@ -29,6 +29,7 @@ pub struct Totals(Arc<Folds>);
 impl Totals {
     /// Adds each row of `dim` `values` to its entry of `groups`, all below `count`. Without
     /// `groups`, every row is in group 0.
+    #[doc(hidden)]
     pub fn of<F: Float>(
         values: &[F],
         dim: usize,

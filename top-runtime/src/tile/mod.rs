@@ -6,143 +6,31 @@
 mod gauge;
 mod keeper;
 mod network;
+mod rows;
 mod scan;
 mod sketch;
-
-use std::ops::Range;
+mod task;
 
 use fearless_simd::prelude::*;
 
 use crate::{
     Work,
     euclidean::unrolled,
-    search::{Batch, Best, Goal, Job, Sink},
-    simd::{Lanes, MAX_LANES, NO_ROW, Real, dispatch, splat},
-    tuning::{DENSE_FEW_QUERIES, INSERTED_MAX_K, has_network},
+    search::{Batch, Goal, Job, Sink},
+    simd::{Lanes, NO_ROW, Real, splat},
+    tuning::INSERTED_MAX_K,
 };
 pub use gauge::{Gauge, Squares};
 use keeper::Keeper;
-use sketch::{SKETCH_BYTES, Sketch};
+use rows::transpose;
+pub use rows::{Rows, lay_out};
+use sketch::Sketch;
+pub use task::{GATHERED, run, run_by, task_bytes, task_size};
 
 /// Leads tiles to the targets that they may need.
 pub trait Walk<F: Real, G: Gauge<F> = Squares> {
     /// Offers `tile`, which starts at `position` among the task's queries, each target at most once.
     fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F, G>, position: usize);
-}
-
-/// Some points, one after another, with their row numbers in their set.
-#[derive(Clone, Copy)]
-pub struct Rows<'a, F> {
-    pub points: &'a [F],
-    pub rows: &'a [u32],
-    pub dim: usize,
-}
-
-impl<'a, F> Rows<'a, F> {
-    #[inline(always)]
-    pub fn slice(&self, range: Range<usize>) -> Self {
-        let points = &self.points[range.start * self.dim..range.end * self.dim];
-        Self { points, rows: &self.rows[range], dim: self.dim }
-    }
-
-    #[inline(always)]
-    pub fn point(&self, at: usize) -> &'a [F] {
-        &self.points[at * self.dim..][..self.dim]
-    }
-
-    pub fn len(&self) -> usize {
-        self.rows.len()
-    }
-}
-
-/// How many of `queries` to give each task: whole tiles, and several tasks for each thread.
-pub fn task_size(queries: usize) -> usize {
-    (queries / (8 * rayon::current_num_threads())).clamp(1, 1024).next_multiple_of(MAX_LANES)
-}
-
-/// The most queries that a task copies together.
-pub const GATHERED: usize = 4 * MAX_LANES;
-
-/// The working memory of all threads' tasks, when each of `queries` has at most `pairs` pairs.
-pub fn task_bytes<F: Real>(queries: usize, dim: usize, pairs: usize) -> usize {
-    let few = if queries <= DENSE_FEW_QUERIES { queries * Best::<F>::bytes(pairs) } else { 0 };
-    let keeper = match has_network(pairs, queries) {
-        true => MAX_LANES * pairs * 3 * size_of::<F>() + Batch::<F>::bytes(MAX_LANES * pairs),
-        false => queries.min(MAX_LANES) * Best::<F>::bytes(pairs) + Batch::<F>::bytes(pairs),
-    };
-    let task =
-        keeper + dim * (GATHERED + 2 * MAX_LANES) * size_of::<F>() + SKETCH_BYTES + (64 << 10);
-    few + rayon::current_num_threads() * (task + few)
-}
-
-/// Searches for `queries` on this thread, `per_tile` at a time or as many as there are lanes.
-pub fn run<F: Real>(
-    job: &Job<F>,
-    queries: Rows<F>,
-    per_tile: usize,
-    walk: &mut impl Walk<F>,
-    sink: &Sink<F>,
-) -> Work {
-    run_by(Squares, job, queries, per_tile, walk, sink)
-}
-
-/// The same under any metric.
-pub fn run_by<F: Real, G: Gauge<F>>(
-    gauge: G,
-    job: &Job<F>,
-    queries: Rows<F>,
-    per_tile: usize,
-    walk: &mut impl Walk<F, G>,
-    sink: &Sink<F>,
-) -> Work {
-    dispatch!(simd => {
-        let (mut tile, mut batch) = (Tile::new(simd, gauge, job), Batch::default());
-        let per_tile = per_tile.min(tile.width());
-        for start in (0..queries.len()).step_by(per_tile) {
-            tile.load(queries.slice(start..queries.len().min(start + per_tile)));
-            walk.walk(&mut tile, start);
-            tile.emit(&mut batch, sink);
-        }
-        batch.flush(sink);
-        tile.work
-    })
-}
-
-/// Writes `points` across `axes`. Spare lanes repeat the last point.
-#[inline(always)]
-fn transpose<S: Simd, F: Real>(points: &[F], axes: &mut [Lanes<S, F>], dim: usize) {
-    let full = points.get(..Lanes::<S, F>::LEN * dim);
-    for (axis, lanes) in axes[..dim].iter_mut().enumerate() {
-        *lanes = match full {
-            Some(points) => SimdBase::from_fn(
-                lanes.token(),
-                #[inline(always)]
-                |lane| points[lane * dim + axis],
-            ),
-            None => SimdBase::from_fn(
-                lanes.token(),
-                #[inline(always)]
-                |lane| points[(lane * dim).min(points.len() - dim) + axis],
-            ),
-        };
-    }
-}
-
-/// Stores tiles of points one after another, each as a vector for each axis.
-#[inline(always)]
-pub fn lay_out<'a, S: Simd, F: Real>(
-    simd: S,
-    tiles: impl Iterator<Item = &'a [F]>,
-    axes: &mut [F],
-    dim: usize,
-) {
-    let (width, mut tile) = (Lanes::<S, F>::LEN, vec![splat(simd, F::ZERO); dim]);
-    for (points, axes) in tiles.zip(axes.chunks_exact_mut(width * dim)) {
-        unrolled!(dim, transpose::<S, F>(points, &mut tile));
-        for (lanes, values) in tile.iter().zip(axes.chunks_exact_mut(width)) {
-            lanes.store_slice(values);
-        }
-    }
 }
 
 pub struct Tile<'a, S: Simd, F: Real, G = Squares> {

@@ -144,8 +144,7 @@ impl<'a, F: Real> Shortlist<'a, F> {
                 if rank > self.waiting.len() {
                     return self.room = rank + 16;
                 }
-                let candidate = *self.waiting.select_nth_unstable(rank - 1).1;
-                let length = (self.square(candidate) as f32).sqrt();
+                let length = (self.square(reached_by(rank, &self.waiting)) as f32).sqrt();
                 let error = LIKELY_ERROR
                     + if self.twin.residual > self.frame.ordinary() {
                         self.twin.residual
@@ -266,4 +265,24 @@ impl<'a, F: Real> Shortlist<'a, F> {
         }
         true
     }
+}
+
+/// A value that `count` candidates are at or below, and hardly more. Halving the range has no
+/// branch to mispredict, unlike a selection.
+#[inline(always)]
+fn reached_by(count: usize, candidates: &[i64]) -> i64 {
+    let (mut low, mut high) = (i32::MAX, i32::MIN);
+    for &candidate in candidates {
+        (low, high) = (low.min((candidate >> 32) as i32), high.max((candidate >> 32) as i32));
+    }
+    let ceiling = |measure: i32| i64::from(measure) << 32 | i64::from(u32::MAX);
+    for _ in 0..7 {
+        let (middle, mut reached) = (low.midpoint(high), 0);
+        for &candidate in candidates {
+            reached += usize::from(candidate <= ceiling(middle));
+        }
+        (low, high) =
+            std::hint::select_unpredictable(reached >= count, (low, middle), (middle, high));
+    }
+    ceiling(high)
 }

@@ -6,7 +6,10 @@ use fearless_simd::Simd;
 use rayon::prelude::*;
 
 use super::{EQUAL, LEAF, cut};
-use crate::{euclidean::unrolled, simd::{Real, dispatch}};
+use crate::{
+    euclidean::unrolled,
+    simd::{Real, dispatch},
+};
 
 /// Parts with fewer coordinates than this are finished by one thread.
 const SERIAL_VALUES: usize = 1 << 14;

@@ -8,7 +8,7 @@ use crate::{
     Float, Points,
     buffer::{Buffer, HUGE_PAGE},
     io::{Selection, Table, Values, error::Fault, input::Stored, schema::Schema, values::either},
-    points::Magnitudes,
+    magnitudes::Magnitudes,
 };
 
 /// Data is read in pieces that stay in the cache while they are converted and checked.

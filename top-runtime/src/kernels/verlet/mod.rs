@@ -20,8 +20,8 @@ use rayon::prelude::*;
 use crate::{
     KIB, MIB, Points, Report, Shape, Work,
     euclidean::slack,
+    magnitudes::longest_move,
     periodic::{Images, Lattice, Round, in_rounds, scan_every_image},
-    points::longest_move,
     search::{Job, Radial, Searcher, Sink},
     simd::Real,
 };
