@@ -3,10 +3,10 @@
 use std::{
     any::Any,
     fmt,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, OnceLock},
 };
 
-use crate::{Float, Plan, Problem, Relation, Result, search::Solver};
+use crate::{Float, Plan, Problem, Relation, Result, lock::lock, search::Solver};
 
 pub(crate) type Pick = fn(&Problem) -> Result<Plan>;
 
@@ -56,7 +56,7 @@ impl Kernel {
     /// The state leaves the lock while it works: a search runs on the thread pool, whose threads may
     /// read this kernel meanwhile. They start afresh, as does the reader after a panic.
     pub(crate) fn with_solver<F: Float, T>(&self, read: impl FnOnce(&mut dyn Solver<F>) -> T) -> T {
-        let slot = || self.0.solver.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = || lock(&self.0.solver);
         let kept = slot().take().and_then(|any| any.downcast::<Box<dyn Solver<F>>>().ok());
         let mut solver = kept.unwrap_or_else(|| Box::new((F::compiled().solver)()));
         let result = read(&mut **solver);

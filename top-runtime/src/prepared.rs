@@ -8,6 +8,7 @@ use crate::{
     euclidean::distance,
     index::fanout::Fanout,
     kernels::TwinIndex,
+    lock::lock,
     memory,
     plan::among_points,
     search::{Best, Goal, Job, check_coordinates, check_point, check_underflow},
@@ -223,7 +224,7 @@ impl<F: Real> Targets<F> for Runs<F> {
                         &Job { goal, ..Job::labelling(&queries, &targets) },
                         0..1,
                         &|batch| {
-                            let mut best = best.lock().expect("only this thread has it");
+                            let mut best = lock(&best);
                             batch.targets.iter().zip(&batch.distances).for_each(
                                 |(&row, &distance)| best.offer(rows.start as u32 + row, distance),
                             );

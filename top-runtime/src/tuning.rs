@@ -44,6 +44,10 @@ pub const LINKAGE_FROM_PAIRS: usize = 100;
 /// Up to this many new targets are measured from every query, instead of a search among all.
 pub const GROWN_ROWS: usize = 16;
 
+/// Fused sums share stored pairs up to this many for each row of the two sets, and in any case up to the second number.
+pub const FEW_PAIRS_PER_ROW: usize = 8;
+pub const FEW_PAIRS: usize = 1 << 16;
+
 /// How far ahead of their use scattered rows are fetched.
 pub const PREFETCHED_BYTES: usize = 1024;
 

@@ -16,6 +16,7 @@ use crate::{
     buffer::{Buffer, footprint},
     euclidean::{Outward, distance, unrolled},
     index::hierarchy::{Hierarchy, Nodes},
+    lock::lock,
     search::{Batch, Best, Goal, Job, Searcher, Sink},
     simd::{NO_ROW, Rank, Real, dispatch},
     tile::Squares,
@@ -115,11 +116,11 @@ impl<F: Real> Watch<F> {
                 };
                 let margin = last(wide.goal.k, wide.goal.radius)
                     - last(job.goal.k, job.goal.radius).lesser(job.goal.radius);
-                margins.lock().expect("only this thread has it").push(margin.to_f64());
+                lock(&margins).push(margin.to_f64());
             });
         }
-        let (margins, mut small) = (margins.into_inner().expect("only this thread had it"), 0);
-        dispatch!(simd => for (at, (before, &margin)) in before.chunks_exact(job.dim()).zip(&margins).enumerate() {
+        let (margins, mut small) = (lock(&margins), 0);
+        dispatch!(simd => for (at, (before, &margin)) in before.chunks_exact(job.dim()).zip(&*margins).enumerate() {
             small += usize::from(STEPS_IN_A_MARGIN * distance(simd, before, now.point(at)).to_f64() < margin);
         });
         2 * small > margins.len()
@@ -183,8 +184,7 @@ fn search_from_ghosts<F: Real>(
         None,
         targets,
         &|found| {
-            let (places, ghosts, kept, batch) =
-                &mut *renewal.lock().expect("only this thread has it");
+            let (places, ghosts, kept, batch) = &mut *lock(&renewal);
             for ((query, rows, distances), &at) in found.lists().zip(places) {
                 let (ghost, reach) = ghosts[at * (dim + 1)..][..dim + 1].split_at_mut(dim);
                 ghost.iter_mut().zip(queries.point(at)).for_each(|(ghost, &value)| *ghost = value);

@@ -3,9 +3,7 @@
 //! Rounding may order near ties differently in the two. So the kernels find one target more than is
 //! wanted, the reference distance ranks them, and the extra one shows that none was missed.
 
-use std::{hash::BuildHasher, sync::OnceLock};
-
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::sync::OnceLock;
 
 use super::{
     Pairwise,
@@ -15,13 +13,13 @@ use super::{
     sets::PointSets,
 };
 use crate::{
-    Category, Definition, Keep, Plan, Points, Policy, Result, Shape, Work,
+    Category, Definition, Keep, Plan, Policy, Result, Shape, Work,
     buffer::footprint,
     error::require,
     kernels,
     search::{
         Ask, Batch, Best, Description, Measure, Sink, State, check_coordinates,
-        deepen::{Settle, deepen, deeper, renumbering, round},
+        deepen::{Settle, deepen, deeper, first_copies, renumbering, round},
     },
     simd::{Real, dispatch},
 };
@@ -190,20 +188,6 @@ impl<F: Real, G: Real> Mapped<'_, F, G> {
         let targets = first_copies(self.sets.both()[1], wide.shape.keep.k().unwrap_or(usize::MAX));
         Ok(work + deepen(inner, open, &targets, &like, settle)?)
     }
-}
-
-/// The rows of a set, but for those that follow `copies` equal ones, and so can win no tie.
-fn first_copies<F: Real>(set: &Points<F>, copies: usize) -> Vec<u32> {
-    // By hash: the first row that has it, and how many equal that row.
-    let mut seen = FxHashMap::with_capacity_and_hasher(set.len(), FxBuildHasher);
-    let is_early = |&row: &u32| {
-        let hash = FxBuildHasher.hash_one(zerocopy::IntoBytes::as_bytes(set.row(row as usize)));
-        let (first, count) = seen.entry(hash).or_insert((row, 0u32));
-        let is_copy = set.row(*first as usize) == set.row(row as usize);
-        *count += u32::from(is_copy);
-        !is_copy || *count as usize <= copies
-    };
-    (0..set.len() as u32).filter(is_early).collect()
 }
 
 fn is_pair_by_pair(shape: &Shape) -> bool {

@@ -1,9 +1,11 @@
 //! Searches again, for more targets, where a query's first few did not settle its answer.
 
-use std::sync::Mutex;
+use std::{hash::BuildHasher, sync::Mutex};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Batch, Measure, Sink, search_once};
-use crate::{Result, Shape, Work, lock::lock, simd::Real};
+use crate::{Points, Result, Shape, Work, lock::lock, simd::Real};
 
 /// Each round asks for this many times as many targets.
 const GROWTH: usize = 4;
@@ -76,4 +78,18 @@ pub fn deepen<F: Real>(
         (open, work) = (left, work + more);
     }
     Ok(work)
+}
+
+/// The rows of a set, but for those that follow `copies` equal ones, and so can win no tie.
+pub fn first_copies<F: Real>(set: &Points<F>, copies: usize) -> Vec<u32> {
+    // By hash: the first row that has it, and how many equal that row.
+    let mut seen = FxHashMap::with_capacity_and_hasher(set.len(), FxBuildHasher);
+    let is_early = |&row: &u32| {
+        let hash = FxBuildHasher.hash_one(zerocopy::IntoBytes::as_bytes(set.row(row as usize)));
+        let (first, count) = seen.entry(hash).or_insert((row, 0u32));
+        let is_copy = set.row(*first as usize) == set.row(row as usize);
+        *count += u32::from(is_copy);
+        !is_copy || *count as usize <= copies
+    };
+    (0..set.len() as u32).filter(is_early).collect()
 }

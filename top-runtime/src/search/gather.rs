@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::{Batch, Sink, spool::Spool};
+use super::{Batch, Request, Sink, spool::Spool};
 use crate::{
     Error, PairBlock, Pairs, Result, Shape, Work,
     buffer::Buffer,
     memory,
     pairs::Layout,
     periodic::Images,
+    plan::expected_pairs,
     simd::{Real, prefetch},
     threads::in_runs,
     tile::task_size,
@@ -30,8 +31,33 @@ pub fn require_room<F>(pairs: usize) -> Result<()> {
     }
 }
 
+/// A request's pairs, in the way that suits what is known of their number.
+pub fn pairs<F: Real>(request: &Request<F>, run: &mut Run<F>, spare: usize) -> Result<Pairs<F>> {
+    let (shape, spare) = (request.question.shape::<F>(), spare.min(memory::result_limit() / 2));
+    let (queries, k) = (shape.queries, shape.goal::<F>().k);
+    if let Some(each) = request.question.pairs_each() {
+        return laid_out(Layout::Even { queries, each }, run);
+    }
+    if k == Some(1) {
+        return super::single::at_most_one(queries, run);
+    }
+    // Counting first takes groups whole, so a result that cannot be held is refused early.
+    let overflows = |pairs: f64| pairs * (4 + size_of::<F>()) as f64 > spare as f64;
+    // In a periodic space it is also cheaper than holding the pairs twice.
+    let counts_first = || {
+        shape.periodic
+            || !shape.paired
+                && overflows(queries as f64 * shape.targets as f64)
+                && request.measure.job(&shape).is_some_and(|job| overflows(expected_pairs(&job)))
+    };
+    if k.is_none() && counts_first() {
+        return laid_out(Layout::of_counts(&counts(queries, run)?), run);
+    }
+    ragged(queries, spare, run)
+}
+
 /// Pairs whose places are known beforehand go straight there.
-pub fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
+fn laid_out<F: Real>(layout: Layout, run: &mut Run<F>) -> Result<Pairs<F>> {
     let pairs = layout.pairs();
     require_room::<F>(pairs)?;
     let (mut target, mut distance) =

@@ -2,6 +2,7 @@
 
 mod clustering;
 mod corpus;
+mod moves;
 mod particles;
 mod periodic;
 mod planner;

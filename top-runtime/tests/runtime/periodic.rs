@@ -162,6 +162,22 @@ fn points_may_lie_outside_the_cell_or_a_hair_from_its_face() {
 }
 
 #[test]
+fn points_many_cells_apart_meet_as_they_would_in_one() {
+    let (random, cell) = (&mut Rng::with_seed(3), Cell::cube(4.0, 3).unwrap());
+    let inside: Vec<_> = (0..900).map(|_| f64::from(random.u16(..4096)) / 1024.0).collect();
+    let cells = [0.0, 0.0, 511.0, -512.0, 513.0, 1024.0, -70_000.0];
+    let apart: Vec<_> =
+        inside.iter().map(|x| x + 4.0 * cells[random.usize(..cells.len())]).collect();
+    for (apart, inside) in neighbors(&apart, &cell, 1.5).iter().zip(neighbors(&inside, &cell, 1.5))
+    {
+        let unshifted = |list: &[(f64, u32, [i32; 3])]| {
+            Vec::from_iter(list.iter().map(|pair| (pair.0, pair.1)))
+        };
+        assert_eq!(unshifted(apart), unshifted(&inside));
+    }
+}
+
+#[test]
 fn a_huge_cell_costs_no_more_than_its_atoms() {
     let cell = Cell::cube(1e7, 3).unwrap();
     let lists = neighbors(&[0.25, 0.0, 0.0, 1e7 - 0.25, 0.0, 0.0, 5e6, 5e6, 5e6], &cell, 1.0);

@@ -1,29 +1,21 @@
-//! The state behind a [`Kernel`](crate::Kernel).
+//! The reads of a relation: each gathers its own kind of result.
 
 use std::sync::Arc;
 
-use super::{
-    Ask, Question, Radial, Request, Run, State, components,
-    gather::{self, Term},
-    growth::Growth,
-    measure::{search, search_once},
-};
+use super::Engine;
 use crate::{
-    Definition, Error, Float, Keep, MIB, Options, Pairs, Plan, Points, Policy, Problem, Report,
-    Result, Totals, Work,
+    Float, Keep, MIB, Options, Pairs, Plan, Points, Policy, Result, Totals,
     buffer::Buffer,
-    memory,
-    pairs::Layout,
     periodic::{Images, Shift},
-    plan::{Shape, expected_pairs},
-    progress::Task,
-    simd::{self, Real},
+    plan::expected_pairs,
+    search::{
+        Ask, Radial, Request, Run, components,
+        gather::{self, Term},
+    },
+    simd::Real,
     sums::{Running, Terms},
+    tuning::{FEW_PAIRS, FEW_PAIRS_PER_ROW},
 };
-
-/// Pairs are few up to this many for each row of the two sets, and in any case up to the second number.
-const FEW_PAIRS_PER_ROW: usize = 8;
-const FEW_PAIRS: usize = 1 << 16;
 
 /// The reads of a relation, without the bounds that only this crate can name.
 pub trait Solver<F: Float>: Send {
@@ -57,139 +49,6 @@ pub trait Solver<F: Float>: Send {
     ) -> Result<Totals>;
 }
 
-struct Planned {
-    kind: String,
-    shape: Shape,
-    plan: Plan,
-    state: State,
-    /// The last question that was reported as a search.
-    reported: Option<Question>,
-    running: Option<Running>,
-}
-
-#[derive(Default)]
-pub struct Engine<F: Real> {
-    planned: Option<Planned>,
-    answer: Option<(Question, Arc<Pairs<F>>)>,
-    growth: Growth<F>,
-}
-
-impl<F: Real> Engine<F> {
-    /// Checks the sets, and plans unless the present plan was made for a problem of this shape.
-    fn prepare(&mut self, request: &Request<F>) -> Result<&mut Planned> {
-        simd::instruction_set()?;
-        request.measure.check()?;
-        let (kind, shape) = (&request.question.of.name, request.question.shape::<F>());
-        self.planned.take_if(|planned| planned.kind != *kind || !planned.shape.plans_like(&shape));
-        let planned = match &mut self.planned {
-            Some(planned) => planned,
-            vacant => {
-                let planner = |category| request.measure.plan(category, &shape);
-                let plan = (request.pick)(&Problem { shape, planner: Some(&planner) })?;
-                let (kind, state) = (kind.clone(), State::default());
-                vacant.insert(Planned { kind, shape, plan, state, reported: None, running: None })
-            }
-        };
-        planned.shape = shape;
-        Ok(planned)
-    }
-
-    /// The stored answer to this very question. One to another question is dropped.
-    fn known(&mut self, request: &Request<F>) -> Option<Arc<Pairs<F>>> {
-        self.answer.take_if(|(question, _)| *question != request.question);
-        self.answer.as_ref().map(|(_, pairs)| pairs.clone())
-    }
-
-    /// Gives `gather` the means to search, and the bytes of the budget that the plan leaves over.
-    fn search<T>(
-        &mut self,
-        request: &Request<F>,
-        gather: impl FnOnce(&mut Run<F>, usize) -> Result<T>,
-    ) -> Result<T> {
-        let planned = self.prepare(request)?;
-        let (Planned { plan, shape, state, .. }, mut work) = (&mut *planned, Work::default());
-        let mut run = |counting, sink: &super::Sink<F>| {
-            let task = Task::of_search(shape.queries);
-            let sink = |batch: &super::Batch<F>| {
-                task.advance(batch.queries.len());
-                sink(batch);
-            };
-            work += search(request.measure, &Ask { plan, shape: *shape, counting }, state, &sink)?;
-            Ok(())
-        };
-        let result = gather(&mut run, shape.budget.saturating_sub(plan.memory))?;
-        planned.report(request, work);
-        Ok(result)
-    }
-
-    /// If searches are verified, gathers the dense plan's answer and fails at the first query that
-    /// `differs` from it.
-    fn verify<T>(
-        &mut self,
-        request: &Request<F>,
-        gather: impl FnOnce(&mut Run<F>) -> Result<T>,
-        differs: impl Fn(&T, usize) -> bool,
-    ) -> Result<()> {
-        if !Options::current().verify {
-            return Ok(());
-        }
-        let Planned { plan, shape, .. } = self.prepare(request)?;
-        let like =
-            Shape { policy: Policy::Forced(Definition::Dense), budget: usize::MAX, ..*shape };
-        let dense = gather(&mut |counting, sink| {
-            search_once(request.measure, &like, like.keep, counting, sink).map(drop)
-        })?;
-        match (0..shape.queries).find(|&query| differs(&dense, query)) {
-            Some(query) => Err(Error::Mismatch { plan: plan.definition.name(), query }),
-            None => Ok(()),
-        }
-    }
-
-    /// The pairs, if they are stored or must be: verifying compares whole results.
-    fn stored(&mut self, request: &Request<F>) -> Result<Option<Arc<Pairs<F>>>> {
-        if Options::current().verify {
-            self.pairs(request).map(Some)
-        } else {
-            Ok(self.known(request))
-        }
-    }
-}
-
-impl Planned {
-    fn report<F: Float>(&mut self, request: &Request<F>, work: Work) {
-        let [queries, targets] = request.question.of.sizes.map(|rows| rows as u64);
-        let partners = if self.shape.paired { 1 } else { targets };
-        let is_new = self.reported.as_ref() != Some(&request.question);
-        self.reported = Some(request.question.clone());
-        let pairs = is_new.then_some(queries * partners);
-        Report::record(|report| report.add_search(request.name, &self.plan, pairs, work));
-    }
-}
-
-fn gather_pairs<F: Real>(request: &Request<F>, run: &mut Run<F>, spare: usize) -> Result<Pairs<F>> {
-    let (shape, spare) = (request.question.shape::<F>(), spare.min(memory::result_limit() / 2));
-    let (queries, k) = (shape.queries, shape.goal::<F>().k);
-    if let Some(each) = request.question.pairs_each() {
-        return gather::laid_out(Layout::Even { queries, each }, run);
-    }
-    if k == Some(1) {
-        return super::single::at_most_one(queries, run);
-    }
-    // Counting first takes groups whole, so a result that cannot be held is refused early.
-    let overflows = |pairs: f64| pairs * (4 + size_of::<F>()) as f64 > spare as f64;
-    // In a periodic space it is also cheaper than holding the pairs twice.
-    let counts_first = || {
-        shape.periodic
-            || !shape.paired
-                && overflows(queries as f64 * shape.targets as f64)
-                && request.measure.job(&shape).is_some_and(|job| overflows(expected_pairs(&job)))
-    };
-    if k.is_none() && counts_first() {
-        return gather::laid_out(Layout::of_counts(&gather::counts(queries, run)?), run);
-    }
-    gather::ragged(queries, spare, run)
-}
-
 /// Whether two lists of a query differ. With a tolerance, near ties may fall either way.
 fn lists_differ<F: Float>(a: (&[u32], &[F]), b: (&[u32], &[F]), tolerance: f64) -> bool {
     let apart = |(a, b): (&F, &F)| (*a - *b).to_f64().abs() > tolerance * a.to_f64();
@@ -211,13 +70,13 @@ impl<F: Real> Solver<F> for Engine<F> {
                 planned.report(request, work);
                 pairs
             }
-            _ => self.search(request, |run, spare| gather_pairs(request, run, spare))?,
+            _ => self.search(request, |run, spare| gather::pairs(request, run, spare))?,
         };
         let pairs = Arc::new(pairs.in_shard(request.shard.cloned()));
         let tolerance = request.question.of.tolerance;
         self.verify(
             request,
-            |run| gather_pairs(request, run, usize::MAX),
+            |run| gather::pairs(request, run, usize::MAX),
             |dense, query| lists_differ(dense.of(query), pairs.of(query), tolerance),
         )?;
         self.answer = Some((request.question.clone(), pairs.clone()));
