@@ -9,9 +9,12 @@ pub fn farthest_point_sampling<F: Float>(data: &Points<F>, k: usize) -> Result<V
     let (mut rows, mut sample) = (vec![0], Points::new(data.row(0).to_vec(), data.dim())?);
     while rows.len() < k {
         let nearest = closest(data, &sample, &Euclidean, 1)?.pairs()?;
-        let gaps = nearest.distance();
-        let row =
-            (0..gaps.len()).fold(0, |best, row| if gaps[row] > gaps[best] { row } else { best });
+        let (mut row, mut widest) = (0, nearest.distance()[0]);
+        for (at, &gap) in nearest.distance().iter().enumerate() {
+            if gap > widest {
+                (row, widest) = (at, gap);
+            }
+        }
         rows.push(row);
         sample.update(Points::new([sample.as_slice(), data.row(row)].concat(), data.dim())?)?;
     }

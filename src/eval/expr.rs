@@ -8,7 +8,7 @@ use top_runtime::array::{self, Array, Table, View};
 use top_runtime::{Float, Strings};
 
 use super::reduce::runtime_reduction;
-use super::{At, Frame, Outcome, Value, call, formula::Machine};
+use super::{At, Frame, Outcome, Value, call, formula, formula::Machine};
 
 impl<'a, F: Float> Frame<'a, F> {
     /// What an error calls the value of `expr`.
@@ -124,12 +124,7 @@ impl<'a, F: Float> Frame<'a, F> {
             (Kind::Coordinates(Side::Query), _) => Array::query_coordinates(),
             (Kind::Coordinates(Side::Target), _) => Array::target_coordinates(),
             (Kind::Components(id), _) => array::components(self.relation(*id)?).at(expr.span)?,
-            (Kind::Formula(formula), inputs) => {
-                let machine = Machine::new(formula);
-                let run = move |inputs: &[View], out: &mut [f64]| machine.run(inputs, out);
-                let array = array::map_blocks(self.arrays(inputs)?, run).at(expr.span)?;
-                if expr.may_overflow() { array.ints() } else { array }
-            }
+            (Kind::Formula(_), inputs) => formula::array(expr, self.arrays(inputs)?)?,
             (Kind::Convert, [ints]) => self.array(ints)?,
             (Kind::If, _) => self.array(self.chosen_arm(expr)?)?,
             (Kind::Member(position), [base]) if let Value::Table(table) = self.value(base)? => {
@@ -164,6 +159,7 @@ impl<'a, F: Float> Frame<'a, F> {
                     Function::Tie => array::tie(a, b),
                     Function::Beside => array::beside(a, b),
                     Function::Coordinate => array::coordinate(a, b),
+                    Function::Gaps => array::gaps(a, b),
                     Function::Dot => array::dot(a, b),
                     other => unreachable!("{other:?} is not lazy"),
                 };

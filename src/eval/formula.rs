@@ -6,8 +6,10 @@
 use std::array::from_fn;
 use std::cell::RefCell;
 
-use top_lang::program::{Formula, Math, Op, Step};
-use top_runtime::array::{View, vectorized};
+use top_lang::program::{Expr, Formula, Kind, Math, Op, Step};
+use top_runtime::array::{Array, View, map_blocks, vectorized};
+
+use super::{At, Outcome};
 
 /// The values in a strip: eight vectors of AVX2.
 const STRIP: usize = 32;
@@ -20,6 +22,14 @@ struct Strip([f64; STRIP]);
 thread_local! {
     /// A strip for each step.
     static STRIPS: RefCell<Vec<Strip>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The formula `expr` over the arrays of its `inputs`.
+pub fn array(expr: &Expr, inputs: Vec<Array<'static>>) -> Outcome<Array<'static>> {
+    let Kind::Formula(formula) = &expr.kind else { unreachable!("it is a formula") };
+    let machine = Machine::new(formula);
+    let array = map_blocks(inputs, move |inputs, out| machine.run(inputs, out)).at(expr.span)?;
+    Ok(if expr.may_overflow() { array.ints() } else { array })
 }
 
 /// A formula, as instructions for the accumulator.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use top_lang::program::{Action, Expr, Problem, ProblemId, Program, RelationId, Statement, VarId};
 use top_lang::{Diagnostic, Span};
-use top_runtime::array::Rounds;
+use top_runtime::array::{Array, Rounds};
 use top_runtime::{Float, Kernel, Pairs, Plan, Where};
 pub use value::{Once, Value};
 
@@ -102,8 +102,12 @@ impl<'a, F: Float> Frame<'a, F> {
         self.variables[var.0].as_ref().expect("a variable is declared before it is read")
     }
 
-    fn execute(&mut self, Statement { action, values, span }: &'a Statement) -> Outcome<()> {
+    fn execute(&mut self, statement: &'a Statement) -> Outcome<()> {
+        let Statement { action, values, span } = statement;
         match action {
+            _ if let Some((var, input)) = statement.overwrites() => {
+                self.overwrite(var, input, &values[0])?
+            }
             Action::Let(var) | Action::Assign(var) => {
                 self.variables[var.0] = Some(self.value(&values[0])?);
             }
@@ -134,6 +138,19 @@ impl<'a, F: Float> Frame<'a, F> {
             Action::Until | Action::Return => unreachable!("its loop or problem runs it"),
         }
         Ok(())
+    }
+
+    /// Computes `expr` in the place of the points that are its input at `position`.
+    fn overwrite(&mut self, var: VarId, position: usize, expr: &'a Expr) -> Outcome<()> {
+        let input = |(at, input)| match at == position {
+            true => Ok(Array::overwritten(self.label(input), self.variable(var).points())),
+            false => self.array(input),
+        };
+        let inputs = expr.operands.iter().enumerate().map(input).collect::<Outcome<_>>()?;
+        let Some(Value::Points(points)) = &mut self.variables[var.0] else {
+            unreachable!("only points are overwritten")
+        };
+        formula::array(expr, inputs)?.overwrite(Arc::make_mut(points)).at(expr.span)
     }
 
     fn repeat(&mut self, limit: &'a Expr, body: &'a [Statement]) -> Outcome<()> {

@@ -52,6 +52,8 @@ pub enum Function {
     Len,
     /// `dot(a, b)`
     Dot,
+    /// For each streamed pair, its row of the query set minus that of the target set.
+    Gaps,
     /// `concat(a, ...)`
     Concat,
     /// `kmeans_seeds(data, k, seed, weights)`
@@ -105,6 +107,7 @@ impl Function {
             Self::Tie => Some("tie"),
             Self::Beside => Some("beside"),
             Self::Dot => Some("dot"),
+            Self::Gaps => Some("gaps"),
             Self::Concat => Some("concat"),
             Self::Stored => Some("stored"),
             Self::Coordinate => Some("coordinate"),

@@ -193,7 +193,7 @@ impl Emitter<'_> {
                     (names::ident(&format!("{reduction:?}")), self.array(values));
                 quote!(array::across(Reduction::#reduction, #values)?)
             }
-            (Kind::Formula(formula), _) => self.array_formula(formula, expr),
+            (Kind::Formula(_), _) => self.array_formula(expr, None),
             (Kind::Convert, [ints]) => self.array(ints),
             (Kind::If, [test, then, otherwise]) => {
                 let (test, then, otherwise) =
@@ -233,19 +233,12 @@ impl Emitter<'_> {
         }
     }
 
-    /// The value of `concat(list, more)`, if a variable holds the list in the type of the result.
+    /// The value of `concat(points, more)`, if the points are a variable, and so need only be copied.
     fn grown(&self, expr: &Expr) -> Option<TokenStream> {
-        let (Kind::Function(Function::Concat), [list, more]) = (&expr.kind, &expr.operands[..])
-        else {
-            return None;
-        };
-        list.variable().filter(|_| list.ty.accepts(&expr.ty))?;
-        let (name, more) = (self.program.label(self.problem, list), operand(self.array(more)));
-        let list = self.borrow(list);
-        Some(match expr.ty {
-            Type::Points(_) => quote!(#more.into_points_after(#name, #list)?),
-            _ => quote!(#more.into_column_after(#list)?),
-        })
+        let (list, more) = expr.as_growth().filter(|_| matches!(expr.ty, Type::Points(_)))?;
+        let (name, more) = (&self.problem[list].name, operand(self.array(more)));
+        let list = self.borrow_variable(list);
+        Some(quote!(#more.into_points_after(#name, #list)?))
     }
 
     fn store(&self, array: TokenStream, ty: &Type) -> TokenStream {

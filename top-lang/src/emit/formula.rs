@@ -46,10 +46,7 @@ pub(super) fn float(value: f64) -> TokenStream {
 
 impl Emitter<'_> {
     pub(super) fn scalar_formula(&self, formula: &Formula, expr: &Expr) -> TokenStream {
-        let input = |input: &Expr| match input.ty {
-            Type::BOOL => Term::Test(self.value(input)),
-            _ => Term::Number(self.number(input)),
-        };
+        let input = |input| self.scalar_term(input);
         let is_cheap = |input: usize| expr.operands[input].variable().is_some();
         let (lets, last) = self.steps(formula, expr.operands.iter().map(input).collect(), is_cheap);
         let number = last.number();
@@ -61,22 +58,45 @@ impl Emitter<'_> {
         if lets.is_empty() { value } else { quote!({ #lets #value }) }
     }
 
-    pub(super) fn array_formula(&self, formula: &Formula, expr: &Expr) -> TokenStream {
-        let inputs = expr.operands.iter().map(|input| self.array(input));
-        let name = |(position, step): (usize, &Step)| {
-            let Step::Input(input) = *step else { return None };
-            Some(match expr.operands[input].kind {
-                Kind::Var(var) => self.variable(var).clone(),
-                _ => format_ident!("{}{position}", self.locals.temporary),
-            })
-        };
-        let names: Vec<_> = formula.steps.iter().enumerate().filter_map(name).collect();
-        let terms = names.iter().map(|name| Term::Number(name.to_token_stream())).collect();
+    /// The closure captures the inputs that are scalar variables. The input at `overwritten` is the
+    /// variable that the result replaces.
+    pub(super) fn array_formula(&self, expr: &Expr, overwritten: Option<usize>) -> TokenStream {
+        let Kind::Formula(formula) = &expr.kind else { unreachable!("it is a formula") };
+        let (mut arrays, mut names, mut terms) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, step) in formula.steps.iter().enumerate() {
+            let Step::Input(at) = *step else { continue };
+            let input = &expr.operands[at];
+            let name = match input.variable() {
+                Some(_) if input.ty.is_scalar() => {
+                    terms.push(self.scalar_term(input));
+                    continue;
+                }
+                Some(var) => self.variable(var).clone(),
+                None => format_ident!("{}{position}", self.locals.temporary),
+            };
+            arrays.push(match overwritten == Some(at) {
+                true => {
+                    let label = self.program.label(self.problem, input);
+                    quote!(Array::overwritten(#label, &#name))
+                }
+                false => self.array(input),
+            });
+            terms.push(Term::Number(name.to_token_stream()));
+            names.push(name);
+        }
+        let captures = (names.len() < terms.len()).then(|| quote!(move));
         let (lets, last) = self.steps(formula, terms, |_| true);
         let value = last.number();
         let body = if lets.is_empty() { value } else { quote!({ #lets #value }) };
         let check = expr.may_overflow().then(|| quote!(.ints()));
-        quote!(array::map([#(#inputs),*], |[#(#names),*]| #body)? #check)
+        quote!(array::map([#(#arrays),*], #captures |[#(#names),*]| #body)? #check)
+    }
+
+    fn scalar_term(&self, scalar: &Expr) -> Term {
+        match scalar.ty {
+            Type::BOOL => Term::Test(self.value(scalar)),
+            _ => Term::Number(self.number(scalar)),
+        }
     }
 
     /// A `let` for each step that is used more than once, and the last step.

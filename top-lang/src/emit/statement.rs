@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::{Emitter, scalar_type};
+use super::{Emitter, operand, scalar_type};
 use crate::program::{Action, Expr, Kind, Statement, Type};
 
 impl Emitter<'_> {
@@ -31,7 +31,7 @@ impl Emitter<'_> {
         statements.iter().map(|statement| self.statement(statement)).collect()
     }
 
-    fn statement(&self, Statement { action, values, .. }: &Statement) -> TokenStream {
+    fn statement(&self, statement @ Statement { action, values, .. }: &Statement) -> TokenStream {
         let value = || self.value(&values[0]);
         match action {
             Action::Let(var) => {
@@ -47,6 +47,20 @@ impl Emitter<'_> {
                 let (name, value) = (self.variable(*set), value());
                 let check = matches!(values[0].ty, Type::Points(_)).then(|| quote!(?));
                 quote!(let next = #value; #name.update(next) #check;)
+            }
+            _ if let Some((var, input)) = statement.overwrites() => {
+                let (name, formula) =
+                    (self.variable(var), self.array_formula(&values[0], Some(input)));
+                quote!(#formula.overwrite(&mut #name)?;)
+            }
+            Action::Assign(var)
+                if let (Some((list, more)), Type::Column(..)) =
+                    (values[0].as_growth(), &values[0].ty)
+                    && list == *var
+                    && !more.reads(list) =>
+            {
+                let (name, more) = (self.variable(list), operand(self.array(more)));
+                quote!(#more.append_to(&mut #name)?;)
             }
             Action::Assign(var) | Action::Update(var) => {
                 let (name, value) = (self.variable(*var), value());

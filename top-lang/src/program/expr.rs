@@ -206,9 +206,18 @@ impl Expr {
         test(self) || self.operands.iter().any(|operand| operand.has(test))
     }
 
+    pub(crate) fn reads(&self, var: VarId) -> bool {
+        self.has(|part| part.kind == Kind::Var(var))
+    }
+
     /// Whether it depends on the pairs that pass by.
     pub(crate) fn is_streamed(&self) -> bool {
-        self.has(|part| matches!(part.kind, Kind::Streamed(_) | Kind::Coordinates(_)))
+        self.has(|part| {
+            matches!(
+                part.kind,
+                Kind::Streamed(_) | Kind::Coordinates(_) | Kind::Function(Function::Gaps)
+            )
+        })
     }
 
     /// A library function of it alone.
@@ -246,6 +255,16 @@ impl Expr {
     pub(crate) fn as_field(&self) -> Option<(RelationId, Field)> {
         match (&self.kind, self.operands.first().map(|pairs| &pairs.kind)) {
             (Kind::Field(field), Some(Kind::Pairs(relation))) => Some((*relation, *field)),
+            _ => None,
+        }
+    }
+
+    /// The variable and what follows it, if it is `concat(variable, more)` and has the variable's type.
+    pub(crate) fn as_growth(&self) -> Option<(VarId, &Self)> {
+        match (&self.kind, &self.operands[..]) {
+            (Kind::Function(Function::Concat), [list, more]) if list.ty.accepts(&self.ty) => {
+                Some((list.variable()?, more))
+            }
             _ => None,
         }
     }

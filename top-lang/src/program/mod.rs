@@ -196,6 +196,17 @@ pub struct Statement {
 }
 
 impl Statement {
+    /// The variable and the input that reads it, if it assigns points a formula that can be computed
+    /// in their place: one that reads them in no other way.
+    pub fn overwrites(&self) -> Option<(VarId, usize)> {
+        let (&Action::Assign(var), [value]) = (&self.action, &self.values[..]) else { return None };
+        let mut reads = value.operands.iter().enumerate().filter(|(_, input)| input.reads(var));
+        let (position, input) = reads.next().filter(|_| reads.next().is_none())?;
+        let has_same_rows = matches!(input.ty, Type::Points(rows) if rows != Rows::One);
+        (matches!(value.kind, Kind::Formula(_)) && input.kind == Kind::Var(var) && has_same_rows)
+            .then_some((var, position))
+    }
+
     /// Calls `visit` on each statement of a block and of the loops in it.
     pub(crate) fn visit<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
         for statement in block {

@@ -4,6 +4,7 @@ mod beside;
 mod conditions;
 mod formulas;
 mod fuse;
+mod gaps;
 mod incremental;
 mod radial;
 mod searches;
@@ -16,6 +17,7 @@ pub fn rewrite(problem: &mut Problem) {
     conditions::split(problem);
     searches::classify(problem);
     fuse::fuse_reductions(problem);
+    gaps::subtract_in_one_pass(problem);
     radial::use_half_the_pairs(problem);
     incremental::use_running_totals(problem);
     share::share_searches(problem);

@@ -3,9 +3,7 @@
 
 use crate::builtins::Function;
 use crate::flow::Category;
-use crate::program::{
-    Expr, Field, Kind, Math, Op, Problem, Reduction, Route, Search, Side, Type, VarId,
-};
+use crate::program::{Expr, Field, Kind, Math, Op, Problem, Reduction, Route, Search, Side, Type};
 
 pub fn use_half_the_pairs(problem: &mut Problem) {
     let Some(tuple) = problem.tuple.as_ref().filter(|tuple| tuple.query == tuple.target) else {
@@ -16,7 +14,6 @@ pub fn use_half_the_pairs(problem: &mut Problem) {
         return;
     }
     let is_periodic = tuple.cell().is_some();
-    let open_set = (!is_periodic).then_some(tuple.query);
     let are_particles: Vec<_> = (tuple.relations.iter())
         .map(|r| {
             r.search == Search::Within && (is_periodic || r.facts.category == Category::SelfMoves)
@@ -30,7 +27,7 @@ pub fn use_half_the_pairs(problem: &mut Problem) {
         {
             if is_radial(values) {
                 (reduce.route, *values) = (Route::Radial(id, side), over_squares(values));
-            } else if let (Some(Side::Query), Some(factor)) = (side, factor(values, open_set)) {
+            } else if let (Some(Side::Query), Some(factor)) = (side, factor(values, is_periodic)) {
                 (reduce.route, *values) = (Route::Deltas(id), over_squares(&factor));
             }
         }
@@ -51,13 +48,13 @@ fn is_radial(expr: &Expr) -> bool {
 }
 
 /// The radial column that `expr` is the delta times, if it is such a product.
-fn factor(expr: &Expr, open_set: Option<VarId>) -> Option<Expr> {
-    if is_delta(expr, open_set) {
+fn factor(expr: &Expr, is_periodic: bool) -> Option<Expr> {
+    if is_delta(expr, is_periodic) {
         return Some(Expr::float(1.0, expr.span));
     }
-    let factor = |operand| factor(operand, open_set);
+    let factor = |operand| factor(operand, is_periodic);
     let (op, operands) = match (&expr.kind, &expr.operands[..]) {
-        (Kind::Op(Op::Neg), [inner]) if is_delta(inner, open_set) => {
+        (Kind::Op(Op::Neg), [inner]) if is_delta(inner, is_periodic) => {
             return Some(Expr::float(-1.0, expr.span));
         }
         (Kind::Op(Op::Neg), [inner]) => (Op::Neg, vec![factor(inner)?]),
@@ -75,17 +72,10 @@ fn factor(expr: &Expr, open_set: Option<VarId>) -> Option<Expr> {
     Some(arithmetic(op, operands))
 }
 
-/// In open space `.delta` is the set's row for the query minus its row for the target.
-fn is_delta(expr: &Expr, open_set: Option<VarId>) -> bool {
-    let is_end = |end: &Expr, side| {
-        end.kind == Kind::Function(Function::Select)
-            && open_set.is_some_and(|set| end.operands[0].kind == Kind::Var(set))
-            && end.operands[1].kind == Kind::Streamed(Field::Row(side))
-    };
-    match (&expr.kind, &expr.operands[..]) {
-        (Kind::Op(Op::Sub), [a, b]) => is_end(a, Side::Query) && is_end(b, Side::Target),
-        (kind, _) => *kind == Kind::Streamed(Field::Delta),
-    }
+/// In a periodic space the gap between two rows is no delta, which leads to an image.
+fn is_delta(expr: &Expr, is_periodic: bool) -> bool {
+    expr.kind
+        == if is_periodic { Kind::Streamed(Field::Delta) } else { Kind::Function(Function::Gaps) }
 }
 
 /// A radial `expr` in terms of the squared distance. Only what is no even power takes its root.

@@ -66,6 +66,10 @@ impl Flow<'_> {
                     _ => Err((expr.span, ELSEWHERE)),
                 }
             }
+            (Kind::Function(Function::Gaps), [queries, targets]) => self
+                .whole(targets, ELSEWHERE)
+                .and(self.place(queries))
+                .map_err(|(_, why)| (expr.span, why)),
             (Kind::Function(Function::Tie | Function::Beside), [array, set]) => {
                 self.place(set).and(self.place(array))
             }

@@ -15,18 +15,19 @@ pub(super) const BLOCKS_PER_TASK: usize = 16;
 
 /// The rows that are asked for.
 #[derive(Clone, Copy)]
-pub(super) struct Block<'b> {
+pub struct Block<'b> {
     pub rows: Rows<'b>,
     /// The pairs that the rows of a streamed array are positions in.
     pub pairs: Option<&'b PairBlock<'b>>,
-    /// Or just their squared distances, in a radial sum.
-    pub squares: &'b [f64],
+    /// Or values that come with the block: squared distances in a radial sum, and the old values of
+    /// points that are being overwritten.
+    pub given: &'b [f64],
     /// Or the coordinates of one query and of its targets, in the formula of a metric.
     pub ends: [&'b [f64]; 2],
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Rows<'b> {
+pub enum Rows<'b> {
     /// Consecutive rows, which stored arrays copy whole.
     Run {
         first: usize,
@@ -38,7 +39,7 @@ pub(super) enum Rows<'b> {
 impl<'b> Block<'b> {
     pub fn run(rows: Range<usize>) -> Self {
         let rows = Rows::Run { first: rows.start, len: rows.len() };
-        Self { rows, pairs: None, squares: &[], ends: [&[]; 2] }
+        Self { rows, pairs: None, given: &[], ends: [&[]; 2] }
     }
 
     pub fn picked(rows: &'b [usize]) -> Self {
@@ -172,16 +173,22 @@ pub(super) fn first_unfit<T: Copy>(values: &[T], fits: impl Fn(T) -> bool) -> Op
 
 #[inline(always)]
 pub(super) fn first_nan<T: Copy + PartialOrd>(values: &[T]) -> Option<T> {
-    first_unfit(values, |value| value.partial_cmp(&value).is_some())
+    first_unfit(values, |value| !is_nan(value))
 }
 
-/// The positions of the values that pass a test, found with no branch on it.
-pub(super) fn positions<T: Copy>(values: &[T], passes: impl Fn(T) -> bool) -> Vec<usize> {
-    let count = values.iter().filter(|&&value| passes(value)).count();
+#[inline(always)]
+#[expect(clippy::eq_op, reason = "only NaN differs from itself")]
+pub(super) fn is_nan<T: PartialEq>(value: T) -> bool {
+    value != value
+}
+
+/// The positions at which a mask holds, found with no branch on it.
+pub(super) fn positions(mask: &[bool]) -> Vec<usize> {
+    let count = mask.iter().filter(|&&holds| holds).count();
     let (mut positions, mut next) = (vec![0; count + 1], 0);
-    for (at, &value) in values.iter().enumerate() {
+    for (at, &holds) in mask.iter().enumerate() {
         positions[next] = at;
-        next += usize::from(passes(value));
+        next += usize::from(holds);
     }
     positions.truncate(count);
     positions

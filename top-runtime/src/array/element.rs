@@ -55,6 +55,12 @@ macro_rules! typed {
 }
 pub(super) use typed;
 
+impl Slice<'_> {
+    pub(super) fn part(self, range: std::ops::Range<usize>) -> Self {
+        typed!(Slice, self, |values| Element::slice(&values[range]))
+    }
+}
+
 const SAME_TYPE: &str = "a float is the type of its size";
 
 impl<F: Float> Element for F {

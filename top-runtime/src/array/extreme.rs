@@ -1,6 +1,6 @@
 //! The least or greatest value of a column, with no copy of it.
 
-use super::block::{BLOCK_VALUES, BLOCKS_PER_TASK, Block, first_nan, map_runs};
+use super::block::{BLOCK_VALUES, BLOCKS_PER_TASK, Block, first_nan, is_nan, map_runs};
 use super::element::{Slice, typed};
 use super::{Array, Element, vectorized};
 use crate::Result;
@@ -39,9 +39,16 @@ fn find<T: Element>(values: &[T], wants_least: bool) -> Option<(usize, f64)> {
     #[inline(always)]
     fn position<T: Element>(values: &[T], wants_least: bool) -> Option<usize> {
         let better = |best: T, value: T| if beats(value, best, wants_least) { value } else { best };
-        let ((chunks, rest), mut lanes) = (values.as_chunks::<LANES>(), [values[0]; LANES]);
+        let (chunks, rest) = values.as_chunks::<LANES>();
+        let (mut lanes, mut nans) = ([values[0]; LANES], [values[0]; LANES]);
         for chunk in chunks {
-            lanes = std::array::from_fn(|lane| better(lanes[lane], chunk[lane]));
+            for lane in 0..LANES {
+                lanes[lane] = better(lanes[lane], chunk[lane]);
+                nans[lane] = if is_nan(chunk[lane]) { chunk[lane] } else { nans[lane] };
+            }
+        }
+        if first_nan(&nans).or(first_nan(rest)).is_some() {
+            return None;
         }
         let best = lanes.iter().chain(rest).copied().fold(values[0], better);
         let lacks_it = |chunk: &&[T; LANES]| chunk.iter().fold(true, |all, &x| all & (x != best));
@@ -50,11 +57,7 @@ fn find<T: Element>(values: &[T], wants_least: bool) -> Option<(usize, f64)> {
     }
     let at = vectorized(
         #[inline(always)]
-        || match first_nan(values) {
-            Some(_) => None,
-            None if wants_least => position(values, true),
-            None => position(values, false),
-        },
+        || if wants_least { position(values, true) } else { position(values, false) },
     )?;
     Some((at, values[at].to_number()))
 }
@@ -84,6 +87,10 @@ mod tests {
     fn no_rows_have_none_and_nan_is_an_error() {
         let greatest = |values: &[f64]| first_extreme(&Array::column("values", values), false);
         assert_eq!(greatest(&[]), Ok(None));
-        assert!(greatest(&[1.0, f64::NAN, 2.0]).is_err());
+        for at in [0, 5, 20, 39] {
+            let mut values = [1.0; 40];
+            values[at] = f64::NAN;
+            assert!(greatest(&values).is_err(), "{at}");
+        }
     }
 }

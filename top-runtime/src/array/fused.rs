@@ -2,16 +2,12 @@
 
 use std::sync::OnceLock;
 
-use super::block::{BLOCK_VALUES, Block, Scratch, by_width, fill_blocks, first_unfit, positions};
-use super::element::Slice;
+use super::block::{Block, first_unfit};
+use super::kept::{Kept, widened};
 use super::pairs::first_row;
-use super::source::gather;
-use super::{Array, Element, Extent, Reduced, Reduction, Shape, Source, map};
+use super::{Array, Extent, Reduced, Reduction, Shape, map};
 use crate::{Error, Float, PairBlock, Points, Relation, Result, Sets};
 use crate::{cluster::Shard, error::require};
-
-/// The terms of kept pairs that are computed before any is added.
-const WAVE_VALUES: usize = 256 * BLOCK_VALUES;
 
 /// The groups of a reduction over pairs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,9 +61,7 @@ pub fn reduce_pairs<F: Float>(
     let sums_of = |terms: &[&Array]| {
         let sums = match &kept {
             Some(pairs) => {
-                let ends = [pairs.query(), pairs.target()];
-                let side = usize::from(per == Per::Target);
-                let pairs = Kept { ends, distances: F::slice(pairs.distance()) };
+                let (pairs, side) = (Kept::new(pairs), usize::from(per == Per::Target));
                 terms.iter().map(|term| pairs.sums(term, side, relation.sizes[side])).collect()
             }
             None => searched_sums(&relation, per, terms),
@@ -91,12 +85,6 @@ fn from_sums(
     weights: Option<Array>,
     sums_of: &dyn Fn(&[&Array]) -> Sums,
 ) -> Result<Reduced> {
-    #[inline(always)]
-    fn divide(sums: &mut [f64], weights: &[f64], width: usize) {
-        for (row, weight) in sums.chunks_exact_mut(width).zip(weights) {
-            row.iter_mut().for_each(|sum| *sum /= weight);
-        }
-    }
     let is_streamed = |term: &Array| !matches!(term.shape.extent, Extent::Rows(_));
     require!(
         weights.iter().chain([&values]).all(is_streamed),
@@ -114,12 +102,10 @@ fn from_sums(
         Reduction::Mean => sums_of(&[&values, weights]),
         other => Err(Error::Invalid(format!("{other:?} needs stored pairs"))),
     }?;
-    let mut empty = Vec::new();
-    if let [sums, weights] = &mut sums[..] {
-        by_width!(shape.width(), divide(sums, weights));
-        empty = positions(weights, |weight| weight == 0.0);
-    }
-    Ok(Reduced::new(shape, sums.swap_remove(0), empty))
+    Ok(match (sums.swap_remove(0), sums.pop()) {
+        (sums, Some(weights)) => Reduced::means(shape, sums, weights),
+        (sums, None) => Reduced::new(shape, sums, Vec::new()),
+    })
 }
 
 impl Shape {
@@ -154,8 +140,8 @@ fn weighted<'a>(values: Array<'a>, weights: Array<'a>) -> Result<Array<'a>> {
 fn counts<F: Float>(relation: &Relation<F, impl Sets<F>>, per: Per) -> Result<Vec<f64>> {
     Ok(match per {
         Per::Relation => vec![relation.count()? as f64],
-        Per::Target => relation.count_by_target()?.into_iter().map(f64::from).collect(),
-        Per::Query => relation.count_by_query()?.into_iter().map(f64::from).collect(),
+        Per::Target => widened(&relation.count_by_target()?),
+        Per::Query => widened(&relation.count_by_query()?),
     })
 }
 
@@ -225,44 +211,4 @@ fn fill_by_coordinate(
         }
     }
     Ok(())
-}
-
-/// Pairs that a kernel has, in open space.
-struct Kept<'a> {
-    /// Each pair's query, and each pair's target.
-    ends: [&'a [u32]; 2],
-    distances: Slice<'a>,
-}
-
-impl Kept<'_> {
-    /// A row of sums for each of the `groups` at one of the ends. A group's terms are added in the
-    /// order in which a search gives them, so the sums have the same bits.
-    fn sums(&self, term: &Array, end: usize, groups: usize) -> Result<Vec<f64>> {
-        #[inline(always)]
-        fn add(terms: &[f64], groups: &[u32], sums: &mut [f64], width: usize) {
-            for (terms, &group) in terms.chunks_exact(width).zip(groups) {
-                let sums = &mut sums[group as usize * width..][..width];
-                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
-            }
-        }
-        let width = term.shape.width();
-        let (wave, mut sums) = (WAVE_VALUES.div_ceil(width), vec![0.0; groups * width]);
-        if let Source::Scalar(value) = term.source {
-            self.ends[end].iter().for_each(|&group| sums[group as usize] += value);
-            return Ok(sums);
-        }
-        let mut terms = Scratch::new(wave.min(self.ends[end].len()) * width);
-        for (first, groups) in (0..).step_by(wave).zip(self.ends[end].chunks(wave)) {
-            fill_blocks(&mut terms[..groups.len() * width], width, |rows, out| {
-                let rows = first + rows.start..first + rows.end;
-                let mut distance = Scratch::new(rows.len());
-                gather(self.distances, 1, Block::run(rows.clone()), &mut distance);
-                let [query, target] = self.ends.map(|all| &all[rows.clone()]);
-                let pairs = PairBlock { query, target, distance: &distance, delta: &[] };
-                term.fill(Block::of_pairs(&pairs), out)
-            })?;
-            by_width!(width, add(&terms, groups, &mut sums));
-        }
-        Ok(sums)
-    }
 }

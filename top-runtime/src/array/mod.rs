@@ -11,6 +11,7 @@ mod extreme;
 mod formula;
 mod fused;
 mod items;
+mod kept;
 mod library;
 mod metric;
 mod order;
@@ -40,6 +41,7 @@ pub use {
     items::{List, codes, join, lowercase, take, trim},
     library::{Rounds, components, int, kmeans_seeds, size},
     metric::{Distances, across, coordinate, formula, norm, per_coordinate, spread},
+    pairs::gaps,
     radial::{reduce_deltas, reduce_radial},
     reduce::{Groups, Reduction, reduce},
     reduced::Reduced,

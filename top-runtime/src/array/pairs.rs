@@ -7,7 +7,7 @@ use super::element::Slice;
 use super::source::gather;
 use super::store::require_room;
 use super::{Array, Element, Extent, Name, Shape};
-use crate::{Float, PairBlock, Pairs, Points, Relation, Result, Sets};
+use crate::{Error, Float, PairBlock, Pairs, Points, Relation, Result, Sets};
 use crate::{cluster::Shard, error::require};
 
 impl Array<'_> {
@@ -94,6 +94,41 @@ impl Array<'_> {
             Ok(())
         })
     }
+}
+
+/// The query minus the target of each pair that passes through `reduce_pairs`, in open space.
+pub fn gaps<'a>(queries: Array<'a>, targets: Array<'a>) -> Result<Array<'a>> {
+    #[inline(always)]
+    fn subtract<F: Float>(
+        sets: [&[F]; 2],
+        first: usize,
+        pairs: &PairBlock,
+        out: &mut [f64],
+        dim: usize,
+    ) {
+        let ends = pairs.query.iter().zip(pairs.target);
+        for (out, (&query, &target)) in out.chunks_exact_mut(dim).zip(ends) {
+            let from = &sets[0][(query as usize - first) * dim..][..dim];
+            let to = &sets[1][target as usize * dim..][..dim];
+            (0..dim).for_each(|axis| out[axis] = from[axis].to_f64() - to[axis].to_f64());
+        }
+    }
+    queries.shape.require_dim_of(&targets.shape)?;
+    targets.shape.require_whole("picking rows")?;
+    let (dim, first) = (queries.shape.width(), first_row(queries.shape.shard.as_deref()));
+    Ok(Array::new(Shape::streamed(Some(dim)), move |block, out| {
+        let pairs = passing(block);
+        match queries.stored().zip(targets.stored()) {
+            Some((Slice::F32(a), Slice::F32(b))) => {
+                by_width!(dim, subtract([a, b], first, pairs, out))
+            }
+            Some((Slice::F64(a), Slice::F64(b))) => {
+                by_width!(dim, subtract([a, b], first, pairs, out))
+            }
+            _ => return Err(Error::Invalid("`gaps` needs the two sets themselves".into())),
+        }
+        Ok(())
+    }))
 }
 
 /// Open space may have more than three axes, along which nothing is shifted.

@@ -9,7 +9,7 @@ use crate::{Float, Relation, Result, Sets, error::require, search::Radial};
 impl Array<'_> {
     /// The squared distance of each pair that passes through [`reduce_radial`] or [`reduce_deltas`].
     pub fn streamed_squares() -> Self {
-        Self { shape: Shape::streamed(None), source: Source::Squares }
+        Self { shape: Shape::streamed(None), source: Source::Given }
     }
 }
 
@@ -48,7 +48,7 @@ fn sums<F: Float>(
     );
     let failure = OnceLock::new();
     let factor = |squares: &[f64], out: &mut [f64]| {
-        let block = Block { squares, ..Block::run(0..squares.len()) };
+        let block = Block { given: squares, ..Block::run(0..squares.len()) };
         if let Err(error) = factors.fill(block, out) {
             failure.get_or_init(|| error);
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::block::{Block, Rows, fill_blocks, first_unfit, positions};
 use super::source::Source;
-use super::{Array, Extent, Shape};
+use super::{Array, Extent, Shape, vectorized};
 use crate::{Error, Result};
 
 /// What errors call the function `concat`, and its result.
@@ -25,7 +25,10 @@ impl Array<'_> {
             if first > 0 {
                 rows.iter_mut().for_each(|row| *row = row.wrapping_sub(first));
             }
-            let unfit = first_unfit(&rows, |row| row < count);
+            let unfit = vectorized(
+                #[inline(always)]
+                || first_unfit(&rows, |row| row < count),
+            );
             return unfit.map_or(Ok(rows), |row| Err(missing(row.wrapping_add(first) as f64)));
         }
         let rows = self.view(block, 1)?;
@@ -60,31 +63,33 @@ pub fn select<'a>(array: Array<'a>, rows: Array<'a>) -> Result<Array<'a>> {
     if !rows.shape.names_own_rows {
         array.shape.require_whole("picking rows")?;
     }
+    if let (&Source::Lent(values), &Source::Scalar(row)) = (&array.source, &rows.source)
+        && (0.0..count as f64).contains(&row)
+    {
+        let start = row as usize * shape.width();
+        return Ok(Array { source: Source::Row(values.part(start..start + shape.width())), shape });
+    }
     let first = array.shape.shard.as_deref().map_or(0, |shard| shard.rows().start);
     Ok(Array::new(shape, move |block, out| {
         let missing = |row: f64| {
             let name = &array.shape.name;
             Error::Invalid(format!("there is no row {row} in `{name}`, which has {count} rows"))
         };
-        match rows.source {
-            Source::Scalar(row) if block.len() == 1 && (0.0..count as f64).contains(&row) => {
-                array.fill(Block::picked(&[row as usize]), out)
-            }
-            _ => {
-                let rows = rows.positions_in(&(first..first + count), block, missing)?;
-                array.fill(Block::picked(&rows), out)
-            }
-        }
+        array.fill(Block::picked(&rows.positions_in(&(first..first + count), block, missing)?), out)
     }))
 }
 
 /// The rows of `array` where `mask` holds.
-pub fn filter<'a>(array: Array<'a>, mask: Array<'a>) -> Result<Array<'a>> {
+pub fn filter<'a>(mut array: Array<'a>, mask: Array<'a>) -> Result<Array<'a>> {
     mask.shape.require_whole("a mask")?;
     array.shape.require_rows_of(&mask.shape)?;
     array.shape.require_whole("picking rows")?;
-    let kept = positions(&mask.into_column::<bool>()?, |is_kept| is_kept);
-    let name = [&array.shape.name, "[...]"].concat();
+    let (mask, name) = (mask.into_column::<bool>()?, [&array.shape.name, "[...]"].concat());
+    if first_unfit(&mask, |is_kept| is_kept).is_none() {
+        array.shape = Shape::new(name, Extent::Rows(mask.len()), array.shape.dim);
+        return Ok(array);
+    }
+    let kept = positions(&mask);
     Ok(Array::new(
         Shape::new(name, Extent::Rows(kept.len()), array.shape.dim),
         move |block, out| match block.rows {

@@ -39,6 +39,7 @@ impl Shape {
         names_own_rows: false,
     };
 
+    #[inline]
     pub fn new(name: impl Into<Name>, extent: Extent, dim: Option<usize>) -> Self {
         Self { name: name.into(), extent, dim, shard: None, names_own_rows: false }
     }
@@ -52,9 +53,11 @@ impl Shape {
     }
 
     #[inline]
-    pub fn in_shard(mut self, shard: Option<&Shard>) -> Self {
-        self.shard = shard.cloned().map(Box::new);
-        self
+    pub fn in_shard(self, shard: Option<&Shard>) -> Self {
+        match shard {
+            Some(shard) => Self { shard: Some(Box::new(shard.clone())), ..self },
+            None => self,
+        }
     }
 
     /// Fails if the rows are a shard, saying what `needs` all of them.

@@ -1,8 +1,7 @@
 //! Where the values of an array come from, and the arrays over stored values.
 
-use std::borrow::Borrow;
-use std::marker::PhantomData;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::block::{Block, Rows, Scratch, View, by_width};
 use super::element::{Slice, typed};
@@ -11,19 +10,22 @@ use crate::{Float, Points, Result};
 
 type Fill<'a> = dyn Fn(Block, &mut [f64]) -> Result<()> + Send + Sync + 'a;
 
-pub(super) enum Source<'a> {
+pub enum Source<'a> {
     Scalar(f64),
     /// Rows that were computed, which a result can take over.
     Owned(Vec<f64>),
+    Lent(Slice<'a>),
+    /// One row of something lent, for every row.
+    Row(Slice<'a>),
     Stored(Box<dyn Stored + 'a>),
     /// A column of row numbers, which picks rows without passing through floats.
     RowNumbers(Box<dyn Fn(Block) -> Vec<usize> + Send + Sync + 'a>),
-    /// Those of the block.
-    Squares,
+    /// The values that come with the block.
+    Given,
     Computed(Box<Fill<'a>>),
 }
 
-pub(super) trait Stored: Send + Sync {
+pub trait Stored: Send + Sync {
     fn values(&self) -> Slice<'_>;
 }
 
@@ -36,8 +38,36 @@ impl<H: Send + Sync> Stored for Holder<H> {
     }
 }
 
+/// Points that are borrowed, owned or shared.
+pub trait HeldPoints<'a, F: Float> {
+    /// The array over them.
+    fn into_array(self, name: Name) -> Array<'a>;
+}
+
+impl<'a, F: Float> HeldPoints<'a, F> for &'a Points<'_, F> {
+    fn into_array(self, name: Name) -> Array<'a> {
+        Array {
+            shape: Shape::of_points(name, self),
+            source: Source::Lent(F::slice(self.as_slice())),
+        }
+    }
+}
+
+impl<'a, 'p: 'a, F: Float> HeldPoints<'a, F> for Arc<Points<'p, F>> {
+    fn into_array(self, name: Name) -> Array<'a> {
+        Array::held(Shape::of_points(name, &self), self, |points| F::slice(points.as_slice()))
+    }
+}
+
+impl<'a, 'p: 'a, F: Float> HeldPoints<'a, F> for Points<'p, F> {
+    fn into_array(self, name: Name) -> Array<'a> {
+        Arc::new(self).into_array(name)
+    }
+}
+
 impl<'a> Array<'a> {
     /// One number, repeated for any number of rows.
+    #[inline]
     pub fn scalar(value: f64) -> Self {
         Self { shape: Shape::SCALAR, source: Source::Scalar(value) }
     }
@@ -66,19 +96,14 @@ impl<'a> Array<'a> {
         Self::held(shape, values, |values| T::slice(values))
     }
 
-    /// Points, which may be owned, borrowed or shared. Errors call them `name`.
-    pub fn points<'p: 'a, F: Float>(
-        name: impl Into<Name>,
-        points: impl Borrow<Points<'p, F>> + Send + Sync + 'a,
-    ) -> Self {
-        struct Set<'p, P, F: Float>(P, PhantomData<Points<'p, F>>);
-        impl<'p, P: Borrow<Points<'p, F>> + Send + Sync, F: Float> Stored for Set<'p, P, F> {
-            fn values(&self) -> Slice<'_> {
-                F::slice(self.0.borrow().as_slice())
-            }
-        }
-        let shape = Shape::of_points(name, points.borrow());
-        Self { shape, source: Source::Stored(Box::new(Set(points, PhantomData))) }
+    /// Points. Errors call them `name`.
+    pub fn points<F: Float>(name: impl Into<Name>, points: impl HeldPoints<'a, F>) -> Self {
+        points.into_array(name.into())
+    }
+
+    /// The values of `points`, as an input of the formula that [overwrites](Self::overwrite) them.
+    pub fn overwritten<F: Float>(name: impl Into<Name>, points: &Points<F>) -> Self {
+        Self { shape: Shape::of_points(name, points), source: Source::Given }
     }
 
     /// The first row, repeated for any number of rows. Panics when read, if there is no such row.
@@ -127,6 +152,7 @@ impl<'a> Array<'a> {
     pub(super) fn stored(&self) -> Option<Slice<'_>> {
         match &self.source {
             Source::Owned(values) => Some(Slice::F64(values)),
+            Source::Lent(values) => Some(*values),
             Source::Stored(stored) => Some(stored.values()),
             _ => None,
         }
@@ -140,11 +166,17 @@ impl<'a> Array<'a> {
                 || out.fill(*value),
             ),
             Source::Owned(values) => gather(Slice::F64(values), self.shape.width(), block, out),
+            Source::Lent(values) => gather(*values, self.shape.width(), block, out),
+            Source::Row(row) => {
+                let width = self.shape.width();
+                out.chunks_exact_mut(width)
+                    .for_each(|out| gather(*row, width, Block::run(0..1), out));
+            }
             Source::Stored(stored) => gather(stored.values(), self.shape.width(), block, out),
             Source::RowNumbers(rows) => {
                 out.iter_mut().zip(rows(block)).for_each(|(out, row)| *out = row as i64 as f64);
             }
-            Source::Squares => gather(Slice::F64(block.squares), 1, block, out),
+            Source::Given => out.copy_from_slice(block.given),
             Source::Computed(fill) => fill(block, out)?,
         }
         Ok(())
@@ -170,12 +202,16 @@ impl<'a> Array<'a> {
     }
 
     /// The block's rows at `width`, without a copy where none is needed.
+    #[inline]
     pub(super) fn view<'s>(&'s self, block: Block<'s>, width: usize) -> Result<View<'s>> {
-        let all = match self.source {
-            Source::Squares => Some(Slice::F64(block.squares)),
-            _ => self.stored(),
-        };
-        if let (Some(Slice::F64(all)), Rows::Run { first, len }) = (all, block.rows)
+        match self.source {
+            Source::Given => Ok(View::Lent(block.given)),
+            _ => self.view_of_rows(block, width),
+        }
+    }
+
+    fn view_of_rows<'s>(&'s self, block: Block, width: usize) -> Result<View<'s>> {
+        if let (Some(Slice::F64(all)), Rows::Run { first, len }) = (self.stored(), block.rows)
             && self.shape.width() == width
         {
             return Ok(View::Lent(&all[first * width..][..len * width]));
@@ -198,8 +234,20 @@ pub(super) fn gather(values: Slice, width: usize, block: Block, out: &mut [f64])
             copy(&values[row * width..][..width], out);
         }
     }
+    /// Short rows move as a whole, with one check of their number.
+    fn pick_short<T: Element, const WIDTH: usize>(values: &[T], rows: &[usize], out: &mut [f64]) {
+        let values = values.as_chunks::<WIDTH>().0;
+        for (out, &row) in out.as_chunks_mut::<WIDTH>().0.iter_mut().zip(rows) {
+            copy(&{ values[row] }, out);
+        }
+    }
     typed!(Slice, values, |values| match block.rows {
         Rows::Run { first, len } => copy(&values[first * width..][..len * width], out),
-        Rows::Picked(rows) => by_width!(width, pick(values, rows, out)),
+        Rows::Picked(rows) => match width {
+            1 => pick_short::<_, 1>(values, rows, out),
+            2 => pick_short::<_, 2>(values, rows, out),
+            3 => pick_short::<_, 3>(values, rows, out),
+            _ => pick(values, rows, out, width),
+        },
     });
 }

@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use super::block::{Block, fill_blocks, first_nan, first_unfit};
+use super::block::{Block, Scratch, fill_blocks, first_nan, first_unfit};
 use super::element::{Slice, SliceMut, typed};
 use super::rows::{CONCAT, CONCATENATED};
-use super::source::Source;
+use super::source::{Source, gather};
 use super::{Array, Element, Extent, Name, Shape, vectorized};
 use crate::{Bytes, Error, Float, Points, Result, buffer::Buffer, error::require, memory};
 
@@ -23,13 +23,6 @@ pub(super) fn require_room<T>(rows: usize, width: usize) -> Result<()> {
         Bytes(limit)
     );
     Ok(())
-}
-
-fn room_for<F: Float>(len: usize) -> Buffer<F> {
-    match len {
-        ..REUSED_VALUES => Buffer::Heap(vec![F::default(); len]),
-        _ => Buffer::zeroed_for_threads(len),
-    }
 }
 
 /// The same values, computed now, so that they borrow nothing and cost little to pick from.
@@ -87,7 +80,10 @@ impl Array<'_> {
         let values = match self.take_owned::<F>() {
             Some(values) => Buffer::Heap(values?),
             None => {
-                let mut values = room_for(self.shape.values::<F>()?);
+                let mut values = match self.shape.values::<F>()? {
+                    len @ ..REUSED_VALUES => Buffer::Heap(vec![F::default(); len]),
+                    len => Buffer::zeroed_for_threads(len),
+                };
                 self.store(F::slice_mut(&mut values)).map(|()| values)?
             }
         };
@@ -95,17 +91,19 @@ impl Array<'_> {
             .in_shard(self.shape.shard.map(|shard| *shard)))
     }
 
-    /// [`into_column`](Self::into_column) of the `concat` of `head` and itself. A list that grows in a
-    /// loop is thus copied as it is.
-    pub fn into_column_after<T: Element>(mut self, head: &[T]) -> Result<Vec<T>> {
-        let len = head.len() + self.follow(T::slice(head))?;
-        let mut values = Vec::with_capacity(len);
-        values.extend_from_slice(head);
-        values.resize(len, T::default());
-        self.store(T::slice_mut(&mut values[head.len()..])).map(|()| values)
+    /// Computes a formula over the [`overwritten`](Self::overwritten) `points` in their place.
+    pub fn overwrite<F: Float>(self, points: &mut Points<F>) -> Result<()> {
+        self.store_over(F::slice_mut(points.as_mut_slice()))
     }
 
-    /// The same for points. Errors call the `head` by `name`.
+    /// Makes `list` the `concat` of itself and this column, with no copy of it.
+    pub fn append_to<T: Element>(mut self, list: &mut Vec<T>) -> Result<()> {
+        let known = list.len();
+        list.resize(known + self.follow(T::slice(list))?, T::default());
+        self.store(T::slice_mut(&mut list[known..]))
+    }
+
+    /// The `concat` of `head`, which is copied as it is, and these points. Errors call it `name`.
     pub fn into_points_after<F: Float>(
         mut self,
         name: impl Into<Name>,
@@ -115,19 +113,23 @@ impl Array<'_> {
         shape.require_whole(CONCAT)?;
         shape.require_dim_of(&self.shape)?;
         let head = head.as_slice();
-        let mut values = room_for(head.len() + self.follow(F::slice(head))?);
-        let (first, rest) = values.split_at_mut(head.len());
-        first.copy_from_slice(head);
-        self.store(F::slice_mut(rest))?;
-        Ok(Points::of_buffer(values, shape.width()))
+        let len = head.len() + self.follow(F::slice(head))?;
+        let mut values = Vec::with_capacity(len);
+        values.extend_from_slice(head);
+        values.resize(len, F::default());
+        self.store(F::slice_mut(&mut values[head.len()..]))?;
+        Points::new(values, shape.width())
     }
 
     /// Becomes the end of a `concat` that starts with `head`, and gives its own number of values.
     fn follow(&mut self, head: Slice) -> Result<usize> {
         self.shape.require_whole(CONCAT)?;
         self.shape.name = CONCATENATED.into();
-        let nan = typed!(Slice, head, |head| first_nan(head).map(Element::to_number));
-        nan.map_or(self.shape.values::<f64>(), |nan| Err(self.shape.unfit(nan, f64::RANGE)))
+        let nan = vectorized(
+            #[inline(always)]
+            || typed!(Slice, head, |head| first_nan(head).is_some()),
+        );
+        if nan { Err(self.shape.unfit(f64::NAN, f64::RANGE)) } else { self.shape.values::<f64>() }
     }
 
     fn only_value(&self) -> Result<f64> {
@@ -156,19 +158,39 @@ impl Array<'_> {
         })
     }
 
+    fn store_over(&self, out: SliceMut) -> Result<()> {
+        let width = self.shape.width();
+        typed!(SliceMut, out, |out| fill_blocks(out, width, |rows, out| {
+            let mut old = Scratch::new(out.len());
+            gather(Element::slice(out), width, Block::run(0..rows.len()), &mut old);
+            self.store_block(Block { given: &old, ..Block::run(rows) }, out)
+        }))
+    }
+
     fn store_block<T: Element>(&self, block: Block, out: &mut [T]) -> Result<()> {
-        if let SliceMut::F64(out) = T::slice_mut(out) {
-            self.fill(block, out)?;
-            return self.require_numbers(out);
-        }
-        if let (&Source::Scalar(value), [out]) = (&self.source, &mut *out) {
-            *out = T::from_number(value).ok_or_else(|| self.shape.unfit(value, T::RANGE))?;
-            return Ok(());
-        }
-        let values = self.view(block, self.shape.width())?;
-        self.shape.require::<T>(&values)?;
-        for (out, &value) in out.iter_mut().zip(&*values) {
-            *out = T::from_number(value).unwrap_or_default();
+        let convert =
+            |value| T::from_number(value).ok_or_else(|| self.shape.unfit(value, T::RANGE));
+        match (&self.source, &mut *out) {
+            (&Source::Scalar(value), [only]) => *only = convert(value)?,
+            (&Source::Row(row), out) if block.len() == 1 => {
+                typed!(Slice, row, |row| for (out, value) in out.iter_mut().zip(row) {
+                    *out = convert(value.to_number())?;
+                });
+            }
+            (_, out) => {
+                if let SliceMut::F64(out) = T::slice_mut(out) {
+                    self.fill(block, out)?;
+                    return self.require_numbers(out);
+                }
+                let values = self.view(block, self.shape.width())?;
+                self.shape.require::<T>(&values)?;
+                let store =
+                    |(out, &value): (&mut T, _)| *out = T::from_number(value).unwrap_or_default();
+                vectorized(
+                    #[inline(always)]
+                    || out.iter_mut().zip(&*values).for_each(store),
+                );
+            }
         }
         Ok(())
     }
