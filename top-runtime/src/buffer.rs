@@ -6,27 +6,18 @@
 use std::{
     fmt,
     ops::{Deref, DerefMut},
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use memmap2::MmapMut;
 use rayon::prelude::*;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
-use crate::{KIB, MIB};
+use crate::{
+    KIB,
+    pages::{HUGE_PAGE, Pages},
+};
 
-pub(crate) const HUGE_PAGE: usize = 2 * MIB;
 /// Below this, clearing a huge page costs more than faulting the small ones.
 const MAP_FROM: usize = 384 * KIB;
-
-static MAPPED: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-
-/// The most bytes held outside the global allocator since the last call.
-#[doc(hidden)]
-pub fn take_mapped_peak() -> usize {
-    PEAK.swap(MAPPED.load(Relaxed), Relaxed)
-}
 
 /// The memory that a buffer of `bytes` takes.
 pub(crate) fn footprint(bytes: usize) -> usize {
@@ -40,7 +31,7 @@ impl<T: FromBytes + IntoBytes + Immutable + Copy + Send + Sync> Plain for T {}
 /// A slice of fixed length.
 pub enum Buffer<T> {
     Heap(Vec<T>),
-    Mapped { pages: MmapMut, len: usize },
+    Mapped { pages: Pages, len: usize },
 }
 
 impl<T: Plain> Buffer<T> {
@@ -54,11 +45,7 @@ impl<T: Plain> Buffer<T> {
         if bytes < MAP_FROM {
             return Ok(Self::Heap(vec![T::new_zeroed(); len]));
         }
-        let pages = MmapMut::map_anon(footprint(bytes))?;
-        #[cfg(target_os = "linux")]
-        let _only_a_hint = pages.advise(memmap2::Advice::HugePage);
-        PEAK.fetch_max(MAPPED.fetch_add(pages.len(), Relaxed) + pages.len(), Relaxed);
-        Ok(Self::Mapped { pages, len })
+        Ok(Self::Mapped { pages: Pages::zeroed(bytes)?, len })
     }
 
     /// For threads to fill in any order. Two that touch a page first at once would each clear one,
@@ -66,7 +53,11 @@ impl<T: Plain> Buffer<T> {
     pub fn zeroed_for_threads(len: usize) -> Self {
         let mut buffer = Self::zeroed(len);
         if let Self::Mapped { pages, .. } = &mut buffer {
-            pages.par_chunks_mut(HUGE_PAGE).for_each(|page| page[0] = 0);
+            pages
+                .bytes_mut()
+                .par_chunks_mut(HUGE_PAGE)
+                .with_max_len(1)
+                .for_each(|page| page[0] = 0);
         }
         buffer
     }
@@ -84,9 +75,9 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// The values on the heap, which copies them if they are mapped.
-    pub fn into_vec(mut self) -> Vec<T> {
-        match &mut self {
-            Self::Heap(values) => std::mem::take(values),
+    pub fn into_vec(self) -> Vec<T> {
+        match self {
+            Self::Heap(values) => values,
             Self::Mapped { .. } => self.to_vec(),
         }
     }
@@ -116,14 +107,6 @@ impl<T> Default for Buffer<T> {
     }
 }
 
-impl<T> Drop for Buffer<T> {
-    fn drop(&mut self) {
-        if let Self::Mapped { pages, .. } = self {
-            MAPPED.fetch_sub(pages.len(), Relaxed);
-        }
-    }
-}
-
 impl<T: Plain> Deref for Buffer<T> {
     type Target = [T];
 
@@ -132,7 +115,7 @@ impl<T: Plain> Deref for Buffer<T> {
         match self {
             Self::Heap(values) => values,
             Self::Mapped { pages, len } => {
-                <[T]>::ref_from_prefix_with_elems(pages, *len).expect("pages fit").0
+                <[T]>::ref_from_prefix_with_elems(pages.bytes(), *len).expect("pages fit").0
             }
         }
     }
@@ -144,7 +127,7 @@ impl<T: Plain> DerefMut for Buffer<T> {
         match self {
             Self::Heap(values) => values,
             Self::Mapped { pages, len } => {
-                <[T]>::mut_from_prefix_with_elems(pages, *len).expect("pages fit").0
+                <[T]>::mut_from_prefix_with_elems(pages.bytes_mut(), *len).expect("pages fit").0
             }
         }
     }

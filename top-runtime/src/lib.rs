@@ -30,6 +30,7 @@ mod magnitudes;
 mod memory;
 mod metric;
 mod options;
+mod pages;
 mod pairs;
 mod periodic;
 mod plan;
@@ -89,9 +90,9 @@ pub use top_macros::{include_top, top_problem};
 // For `topc`, emitted code, the benchmarks and the tests.
 #[doc(hidden)]
 pub use self::{
-    buffer::take_mapped_peak,
     memory::Bytes,
     metric::Kind,
+    pages::take_mapped_peak,
     plan::Shape,
     progress::Progress,
     relation::{AnyRelation, Keep},

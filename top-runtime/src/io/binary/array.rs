@@ -6,9 +6,10 @@ use zerocopy::IntoBytes;
 use super::{columns::require_finite, element::Element};
 use crate::{
     Float, Points,
-    buffer::{Buffer, HUGE_PAGE},
+    buffer::Buffer,
     io::{Selection, Table, Values, error::Fault, input::Stored, schema::Schema, values::either},
     magnitudes::Magnitudes,
+    pages::HUGE_PAGE,
 };
 
 /// Data is read in pieces that stay in the cache while they are converted and checked.

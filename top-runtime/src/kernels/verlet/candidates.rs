@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{f32x8, prelude::*, u32x8};
 
-use super::sites::{GROUP, Sites};
+use super::sites::{Anchors, GROUP, Sites};
 use crate::{
     simd::{Real, dispatch},
     vector::{Vector, minus, scaled},
@@ -16,6 +16,7 @@ pub const ROUNDING: f64 = 4e-6;
 /// Coordinates from a tile's first query, in widths of a pencil.
 pub struct Frame<'a> {
     sites: &'a Sites,
+    anchors: Anchors<'a>,
     tile: usize,
     origin: Vector,
     pub scale: f64,
@@ -23,12 +24,13 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(sites: &'a Sites, tile: usize) -> Self {
-        Self { sites, tile, origin: sites.anchor(sites.tile(tile)[0]), scale: 1.0 / sites.width }
+        let (anchors, scale) = (sites.anchors(), 1.0 / sites.grid.width);
+        Self { sites, anchors, tile, origin: anchors.of(sites.tile(tile)[0]), scale }
     }
 
     #[inline(always)]
     pub fn place(&self, slot: u32) -> [f32; 3] {
-        let [x, y, z] = scaled(minus(self.sites.anchor(slot), self.origin), self.scale);
+        let [x, y, z] = scaled(minus(self.anchors.of(slot), self.origin), self.scale);
         [x as f32, y as f32, z as f32]
     }
 
@@ -36,9 +38,7 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     fn places<S: Simd>(&self, simd: S, axis: usize, first: usize) -> f32x8<S> {
         let mut places = [0.0; GROUP];
-        for (place, anchor) in
-            places.iter_mut().zip(&self.sites.anchors[axis][first..first + GROUP])
-        {
+        for (place, anchor) in places.iter_mut().zip(&self.anchors.0[axis][first..first + GROUP]) {
             *place = ((anchor - self.origin[axis]) * self.scale) as f32;
         }
         f32x8::from_slice(simd, &places)
@@ -137,7 +137,7 @@ impl Candidates {
     pub fn group_in_order(&mut self, sites: &Sites) {
         let ([keys, spare], slots) = (&mut self.keys, &self.slots[..self.len]);
         let [xs, ys, zs] = self.axes.each_ref().map(|axis| &axis[..slots.len()]);
-        let key = |(&slot, at): (&u32, u64)| u64::from(sites.order(slot as usize)) << 32 | at;
+        let key = |(&slot, at): (&u32, u64)| u64::from(sites.orders[slot as usize]) << 32 | at;
         keys.clear();
         keys.extend(slots.iter().zip(0..).map(key));
         sort_by_high_half(keys, spare, sites.by_row.len());

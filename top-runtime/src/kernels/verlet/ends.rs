@@ -6,7 +6,8 @@ use fearless_simd::{f64x2, f64x4, prelude::*, u32x8};
 
 use super::{
     list::CHUNK,
-    sites::{Place, Site, Sites},
+    site::Site,
+    sites::{Place, Sites},
 };
 use crate::{
     buffer::Buffer,

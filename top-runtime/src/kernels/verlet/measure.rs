@@ -6,7 +6,8 @@ use super::{
     FARTHEST, doubt,
     ends::Ends,
     list::{CHUNK, Kind, Lister, Lists},
-    sites::{Site, Sites},
+    site::Site,
+    sites::Sites,
 };
 use crate::{
     Work,

@@ -10,6 +10,7 @@ mod grid;
 mod list;
 mod measure;
 mod radial;
+mod site;
 mod sites;
 mod skin;
 

@@ -13,7 +13,8 @@ use super::{
     FARTHEST, doubt,
     list::{CHUNK, Kind, Lister, Lists},
     measure::reference,
-    sites::{Place, SITES_PER_TASK, Sites, positions},
+    site::{SITES_PER_TASK, positions},
+    sites::{Place, Sites},
 };
 use crate::{
     Work,

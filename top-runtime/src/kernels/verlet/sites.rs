@@ -1,75 +1,35 @@
 //! The targets, their images near the cell, and the queries, sorted into pencils.
 //!
 //! A pencil is a row of bins along the first axis, as wide as the reach on the other two. All
-//! that is within reach of a tile of queries lies in one stretch of each of nine pencils. Only
-//! the sorted keys are kept, so empty space costs nothing.
+//! that is within reach of a tile of queries lies in one stretch of each of nine pencils.
 
-use std::{
-    ops::Range,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
-};
+use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::grid::{FINE, Grid, Key, sort};
+use super::{
+    grid::{Bin, FINE, Grid, Starts},
+    site::{SITES_PER_TASK, Side, Site, near_cell, positions},
+};
 use crate::{
-    Points,
-    periodic::{Lattice, Shift, UNSHIFTED},
+    buffer::Buffer,
     search::Job,
     simd::Real,
-    vector::{Vector, lookup, minus, padded, plus},
+    vector::{Vector, minus, padded},
 };
 
 /// The most queries that share their candidates.
 pub const TILE: usize = 16;
 /// The sites that are read as one vector. Columns have as many more, as padding.
 pub const GROUP: usize = 8;
-/// The sites that make it worth waking another thread.
-pub const SITES_PER_TASK: usize = 4096;
-
 /// A position or a sum, padded to the width of a vector.
 pub type Place = [f64; 4];
 
-/// The image of a row under a shift.
-#[derive(Clone, Copy)]
-pub struct Site {
-    pub row: u32,
-    pub shift: Shift,
-}
-
-/// Where the sites of a set's rows are now.
-#[inline(always)]
-pub fn positions<'a, F: Real>(
-    set: &'a Points<F>,
-    lattice: Lattice,
-) -> impl Fn(&Site) -> Vector + Copy + Sync + 'a {
-    let point = lookup(set);
-    #[inline(always)]
-    move |site| match site.shift {
-        UNSHIFTED => point(site.row),
-        shift => plus(point(site.row), lattice.offset(shift)),
-    }
-}
-
-impl Site {
-    /// The shift of the pair of this query and `target`.
-    #[inline(always)]
-    pub fn shift_to(&self, target: &Self) -> Shift {
-        let (own, other) = (self.shift, target.shift);
-        [other[0] - own[0], other[1] - own[1], other[2] - own[2]]
-    }
-}
-
-/// Where a site lies, in the order of shifts, from the one image of its row that is in the cell.
-use std::cmp::Ordering as Side;
-
-type Found = (Site, Side);
-
-/// Sites by slot: those of the targets in order of their keys, then likewise any of other queries.
+/// Sites by slot: those of the targets in order of their bins, then likewise any of other queries.
 pub struct Sites {
     pub sites: Vec<Site>,
     /// Where they were when they were sorted, axis by axis: the positions of their ghosts.
-    pub anchors: [Vec<f64>; 3],
+    anchors: Buffer<f64>,
     /// A half list takes a site whose turn is after its tile's last slot. A pair inside the cell
     /// thus goes to its earlier slot; of a pair across the boundary and its opposite, exactly one
     /// has a target that lies ahead of the cell.
@@ -81,9 +41,18 @@ pub struct Sites {
     pub by_row: Vec<u32>,
     pub row_starts: Vec<u32>,
     pub reach: f64,
-    /// Of a pencil. It is more than the reach.
-    pub width: f64,
-    keys: Vec<Key>,
+    pub grid: Grid,
+    /// Each target's place in order of row and shift.
+    pub orders: Vec<u32>,
+    starts: Starts,
+}
+
+/// A site before it is sorted: its bin, its row, its shift and its side.
+type Found = [u32; 8];
+
+#[inline(always)]
+fn site_of(&[_, _, _, row, a, b, c, _]: &Found) -> Site {
+    Site { row, shift: [a as i32, b as i32, c as i32] }
 }
 
 impl Sites {
@@ -100,63 +69,105 @@ impl Sites {
         let others = if is_shared { 0 } else { queries.map_or(job.queries.len(), <[u32]>::len) };
         let most = most.min(u32::MAX as usize - 1).checked_sub(others)?;
 
-        let (mut found, row_starts) = near_cell(job.targets, &lattice, reach, most)?;
-        let targets = found.len();
-        found.extend((0..others).map(|at| {
+        let mut parts = near_cell(job.targets, &lattice, reach, most)?;
+        let (targets, of_targets) = (parts.iter().map(Vec::len).sum::<usize>(), parts.len());
+        parts.push(Vec::from_iter((0..others).map(|at| {
             let row = queries.map_or(at as u32, |queries| queries[at]);
             let shift = lattice.homeward(padded(job.queries.row(row as usize)));
             (Site { row, shift }, Side::Equal)
-        }));
+        })));
+        let sets = [job.targets, job.queries].map(|set| positions(set, lattice));
+        let grid = Grid::new(job.dim(), reach, job.targets.len(), |row| {
+            let shift = lattice.homeward(padded(job.targets.row(row)));
+            sets[0](&Site { row: row as u32, shift })
+        });
 
-        let (found, sets) =
-            (&found[..], [job.targets, job.queries].map(|set| positions(set, lattice)));
-        let position = |order: usize| sets[usize::from(order >= targets)](&found[order].0);
-        let grid = Grid::new(job.dim(), reach, targets, position);
-        let orders = (0..found.len()).into_par_iter().with_min_len(SITES_PER_TASK);
-        let mut keys: Vec<_> =
-            orders.map(|at| Key::new(grid.bins(position(at)), at as u32)).collect();
-        sort(&mut keys[..targets]);
-        sort(&mut keys[targets..]);
+        let len = targets + others;
+        let mut found = Buffer::<Found>::zeroed_for_threads(len);
+        let mut rest = &mut *found;
+        let shares: Vec<_> =
+            parts.iter().flat_map(|part| rest.split_off_mut(..part.len())).collect();
+        shares.into_par_iter().zip(parts).enumerate().for_each(|(at, (found, part))| {
+            for (found, (site @ Site { row, shift: [a, b, c] }, side)) in found.iter_mut().zip(part)
+            {
+                let [layer, pencil, bin] = grid.bin(sets[usize::from(at == of_targets)](&site));
+                *found = [
+                    layer,
+                    pencil,
+                    bin,
+                    row,
+                    a as u32,
+                    b as u32,
+                    c as u32,
+                    (side as i32 + 1) as u32,
+                ];
+            }
+        });
+        let (found, mut orders) = (&*found, vec![0; len]);
+        let bin = |order: u32| [0, 1, 2].map(|at| found[order as usize][at]);
+        let sorting = || {
+            Starts::sort(targets as u32..len as u32, bin, &mut orders[targets..]);
+            Starts::sort(0..targets as u32, bin, &mut orders[..targets])
+        };
+        let (starts, (row_starts, mut anchors)) = rayon::join(sorting, || {
+            let mut starts = vec![0; job.targets.len() + 1];
+            (1..)
+                .zip(&found[..targets])
+                .for_each(|(end, found)| starts[site_of(found).row as usize + 1] = end);
+            (starts, Buffer::zeroed_for_threads(3 * (len + GROUP)))
+        });
 
-        let (mut anchors, mut turns) =
-            ([(); 3].map(|()| vec![0.0; keys.len() + GROUP]), vec![0; keys.len() + GROUP]);
-        let (mut sites, mut by_row, mut queries) = (Vec::new(), vec![0; targets], Vec::new());
+        let (mut sites, mut queries) =
+            (Vec::with_capacity(len), Vec::with_capacity(job.queries.len()));
+        let (mut turns, mut by_row) = (vec![0; len + GROUP], vec![0; targets]);
         rayon::join(
             || {
-                let [xs, ys, zs] = &mut anchors;
-                for (((x, y), z), key) in xs.iter_mut().zip(ys).zip(zs).zip(&keys) {
-                    [*x, *y, *z] = position(key.order() as usize);
+                let (xs, rest) = anchors.split_at_mut(len + GROUP);
+                let (ys, zs) = rest.split_at_mut(len + GROUP);
+                for (slot, &order) in orders.iter().enumerate() {
+                    let site = site_of(&found[order as usize]);
+                    [xs[slot], ys[slot], zs[slot]] = sets[usize::from(slot >= targets)](&site);
                 }
             },
             || {
-                sites.reserve_exact(keys.len());
-                queries.reserve_exact(if is_shared { job.queries.len() } else { others });
-                for ((slot, key), turn) in (0..).zip(&keys).zip(&mut turns) {
-                    let (order, (site, side)) = (key.order() as usize, found[key.order() as usize]);
-                    *turn = [0, slot, u32::MAX][(side as isize + 1) as usize];
-                    sites.push(site);
-                    by_row.get_mut(order).into_iter().for_each(|place| *place = slot);
-                    if side == Side::Equal && (is_shared || order >= targets) {
+                for ((slot, &order), turn) in (0..).zip(&orders).zip(&mut turns) {
+                    let found @ &[.., side] = &found[order as usize];
+                    *turn = [0, slot, u32::MAX][side as usize];
+                    sites.push(site_of(found));
+                    by_row.get_mut(order as usize).into_iter().for_each(|place| *place = slot);
+                    if side == 1 && (is_shared || order as usize >= targets) {
                         queries.push(slot);
                     }
                 }
             },
         );
-
-        let (tiles, width) = (Vec::new(), grid.width);
-        let sites =
-            Self { sites, anchors, turns, queries, tiles, by_row, row_starts, reach, width, keys };
-        Some(Self { tiles: sites.cut_tiles(), ..sites })
+        let tiles = Vec::new();
+        let sites = Self {
+            sites,
+            anchors,
+            turns,
+            queries,
+            tiles,
+            by_row,
+            row_starts,
+            reach,
+            grid,
+            orders,
+            starts,
+        };
+        Some(Self { tiles: sites.cut_tiles(|slot| bin(sites.orders[slot as usize])), ..sites })
     }
 
     /// A tile keeps to one pencil, and to two widths, where `f32` can still tell its pairs.
-    fn cut_tiles(&self) -> Vec<Range<usize>> {
-        let (mut tiles, mut start) = (Vec::new(), 0);
+    fn cut_tiles(&self, bin: impl Fn(u32) -> Bin) -> Vec<Range<usize>> {
+        let (mut tiles, mut start, anchors) = (Vec::new(), 0, self.anchors());
         while let Some(&first) = self.queries.get(start) {
-            let pencil = |slot: u32| self.keys[slot as usize].pencil();
+            let (origin, [layer, pencil, _]) = (anchors.of(first), bin(first));
             let joins = |&&slot: &&u32| {
-                let gap = minus(self.anchor(slot), self.anchor(first));
-                pencil(slot) == pencil(first) && gap.iter().all(|gap| gap.abs() <= 2.0 * self.width)
+                bin(slot)[..2] == [layer, pencil]
+                    && minus(anchors.of(slot), origin)
+                        .iter()
+                        .all(|gap| gap.abs() <= 2.0 * self.grid.width)
             };
             let len = self.queries[start..].iter().take(TILE).take_while(joins).count();
             tiles.push(start..start + len);
@@ -166,9 +177,9 @@ impl Sites {
     }
 
     #[inline(always)]
-    pub fn anchor(&self, slot: u32) -> Vector {
-        let [x, y, z] = &self.anchors;
-        [x[slot as usize], y[slot as usize], z[slot as usize]]
+    pub fn anchors(&self) -> Anchors<'_> {
+        let (all, len) = (&*self.anchors, self.sites.len() + GROUP);
+        Anchors([&all[..len], &all[len..2 * len], &all[2 * len..][..len]])
     }
 
     /// Writes what `place` makes of each target's site.
@@ -184,79 +195,39 @@ impl Sites {
         &self.queries[self.tiles[tile].clone()]
     }
 
-    /// A number that puts the sites of the targets in order of row and shift.
-    #[inline(always)]
-    pub fn order(&self, slot: usize) -> u32 {
-        self.keys[slot].order()
-    }
-
     /// The slots of the targets that may be within reach of a tile, in rising order.
     /// `stretches` comes with those of any tile: the last one's make the search short.
     pub fn find_stretches(&self, tile: usize, stretches: &mut [Range<usize>; 9]) {
         let ([layer, pencil, first], [.., last]) = self.corners(tile..tile + 1);
         for (at, stretch) in (0..).zip(stretches) {
             let (layer, pencil) = (layer + at / 3 - 1, pencil + at % 3 - 1);
-            let bins = [[layer, pencil, first - FINE], [layer, pencil, last + FINE]];
-            *stretch = self.between(bins, stretch.clone());
+            let beyond = last.saturating_add(FINE + 1);
+            *stretch = self.starts.of([layer, pencil, first - FINE], stretch.start)
+                ..self.starts.of([layer, pencil, beyond], stretch.end);
         }
     }
 
     /// Slots that include all [`stretches`](Self::find_stretches) of some tiles.
     pub fn window(&self, tiles: Range<usize>) -> Range<usize> {
         let (first, last) = self.corners(tiles);
-        self.between([[first[0] - 1, first[1] - 1, 0], [last[0] + 1, last[1] + 1, u32::MAX]], 0..0)
+        self.starts.of([first[0] - 1, first[1] - 1, 0], 0)
+            ..self.starts.of([last[0] + 1, last[1] + 2, 0], 0)
     }
 
     /// The bins of the first and the last query of some tiles.
-    fn corners(&self, tiles: Range<usize>) -> ([u32; 3], [u32; 3]) {
-        let bins = |query: usize| self.keys[self.queries[query] as usize].bins();
-        (bins(self.tiles[tiles.start].start), bins(self.tiles[tiles.end - 1].end - 1))
-    }
-
-    /// The slots from one bin through another, which are likely to end a little after `hint`'s.
-    fn between(&self, [first, last]: [[u32; 3]; 2], hint: Range<usize>) -> Range<usize> {
-        const NEAR: usize = 32;
-        let keys = &self.keys[..self.by_row.len()];
-        let count_below =
-            |bound: Key, hint: usize| match keys.get(hint.wrapping_sub(1)..hint + NEAR) {
-                Some(near) if near[0] < bound && near[NEAR] >= bound => {
-                    hint + near[1..=NEAR].partition_point(|&key| key < bound)
-                }
-                _ => keys.partition_point(|&key| key < bound),
-            };
-        count_below(Key::new(first, 0), hint.start)..count_below(Key::new(last, u32::MAX), hint.end)
+    fn corners(&self, tiles: Range<usize>) -> (Bin, Bin) {
+        let bin = |query: usize| self.grid.bin(self.anchors().of(self.queries[query]));
+        (bin(self.tiles[tiles.start].start), bin(self.tiles[tiles.end - 1].end - 1))
     }
 }
 
-/// The images of a set that are within `reach` of the cell, in order of row and shift, and where
-/// each row starts among them. None if there are more than `most`.
-fn near_cell<F: Real>(
-    set: &Points<F>,
-    lattice: &Lattice,
-    reach: f64,
-    most: usize,
-) -> Option<(Vec<Found>, Vec<u32>)> {
-    let (margins, total) = (lattice.margins(reach), AtomicUsize::new(0));
-    if margins.iter().map(|margin| 2.0 * margin).product::<f64>() > most as f64 {
-        return None;
+/// The positions of the ghosts, a column for each axis.
+#[derive(Clone, Copy)]
+pub struct Anchors<'a>(pub [&'a [f64]; 3]);
+
+impl Anchors<'_> {
+    #[inline(always)]
+    pub fn of(&self, slot: u32) -> Vector {
+        [self.0[0][slot as usize], self.0[1][slot as usize], self.0[2][slot as usize]]
     }
-    let point = lookup(set);
-    let part = |first: usize| {
-        let (mut found, mut counted) = (Vec::with_capacity(2 * SITES_PER_TASK), 0);
-        for row in first..set.len().min(first + SITES_PER_TASK) {
-            let visit = |shift, side| found.push((Site { row: row as u32, shift }, side));
-            lattice.for_each_near_cell(point(row as u32), margins, visit);
-            if found.len() - counted > SITES_PER_TASK {
-                let new = found.len() - std::mem::replace(&mut counted, found.len());
-                (total.fetch_add(new, Relaxed) <= most).then_some(())?;
-            }
-        }
-        Some(found)
-    };
-    let parts: Option<Vec<_>> =
-        (0..set.len()).into_par_iter().step_by(SITES_PER_TASK).map(part).collect();
-    let found = Some(parts?.concat()).filter(|found| found.len() <= most)?;
-    let mut row_starts = vec![0; set.len() + 1];
-    (1..).zip(&found).for_each(|(end, (site, _))| row_starts[site.row as usize + 1] = end);
-    Some((found, row_starts))
 }
