@@ -1,5 +1,11 @@
 //! Every threshold that trades one way of working against another. None of them changes an answer.
 
+use crate::{
+    euclidean::NARROW,
+    simd::{MAX_LANES, dispatch, is_fused},
+    twins::QUERIES,
+};
+
 /// Up to this `k`, a tile's network inserts each offer at once.
 pub const INSERTED_MAX_K: usize = 40;
 
@@ -14,14 +20,25 @@ pub const IN_ORDER_MAX_K: usize = 24;
 pub const FANOUT_LEAF: usize = 32;
 /// Fewer queries than this are searched one by one in the dense plan.
 pub const DENSE_TILES_FROM: usize = 3;
-/// So are up to this many in many dimensions, where the lanes can lie along a row.
-pub const DENSE_WIDE_QUERIES: usize = 24;
+
+/// So are a few more in many dimensions, where the lanes can lie along a row. That computes reference
+/// distances, which are slow without a fused multiply-add.
+pub fn dense_goes_along_rows(queries: usize, dim: usize) -> bool {
+    queries <= 24 && dim > NARROW && dispatch!(simd => is_fused(simd))
+}
+
 /// The targets that such queries take turns at.
 pub const DENSE_CACHED_BYTES: usize = 8 << 10;
 /// Up to this many queries, the dense plan's threads share out the targets instead.
 pub const DENSE_FEW_QUERIES: usize = 48;
 /// The fewest coordinates in such a share.
 pub const DENSE_SHARE_VALUES: usize = 1 << 15;
+
+/// The fewest queries that repay waking a thread in the dense plan: about 60 µs of work.
+pub fn dense_least_task(targets: usize, dim: usize) -> usize {
+    (2_000_000 / (targets * (dim + 3) + 2000)).next_multiple_of(MAX_LANES)
+}
+
 /// With this many targets for each pair wanted, queries in few dimensions descend one by one.
 pub const SPARSE_QUERIES: usize = 64;
 
@@ -58,10 +75,7 @@ pub const TWIN_BLOCK_BYTES: usize = 12 << 10;
 /// second-level cache, and each thread gets several such tasks.
 pub fn twin_task_size(queries: usize, dim: usize, k: usize) -> usize {
     let cached = (192 << 10) / (dim + 64 * k + 256);
-    cached
-        .min(queries / (4 * rayon::current_num_threads()))
-        .clamp(1, 240)
-        .next_multiple_of(crate::twins::QUERIES)
+    cached.min(queries / (4 * rayon::current_num_threads())).clamp(1, 240).next_multiple_of(QUERIES)
 }
 
 /// The targets that share a gap in the tile ghost kernel: enough that shrinking a tile's gaps costs

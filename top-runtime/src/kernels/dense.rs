@@ -6,7 +6,7 @@ use fearless_simd::Simd;
 
 use crate::{
     Work,
-    euclidean::{NARROW, square, wide_squares},
+    euclidean::{square, wide_squares},
     lock::lock,
     search::{Batch, Best, Job, Searcher, Sink},
     simd::{MAX_LANES, Real, dispatch, prefetch},
@@ -14,7 +14,7 @@ use crate::{
     tile::{self, Gauge, Rows, Squares, Tile, Walk},
     tuning::{
         DENSE_CACHED_BYTES, DENSE_FEW_QUERIES, DENSE_SHARE_VALUES, DENSE_TILES_FROM,
-        DENSE_WIDE_QUERIES,
+        dense_goes_along_rows, dense_least_task,
     },
 };
 
@@ -36,7 +36,8 @@ pub fn dense_search<F: Real>(gauge: impl Gauge<F>, job: &Job<F>, sink: &Sink<F>)
     if queries <= DENSE_FEW_QUERIES && share < targets && job.goal.k.is_some() {
         return share_out_targets(gauge, job, share, sink);
     }
-    in_runs(queries, tile::task_size(queries), &|run| block(gauge, job, run, 0..targets, sink))
+    let size = tile::task_size(queries).max(dense_least_task(targets, job.dim()));
+    in_runs(queries, size, &|run| block(gauge, job, run, 0..targets, sink))
 }
 
 /// Too few tiles would not keep the threads busy, so each takes `share` targets for all queries.
@@ -77,8 +78,7 @@ fn block<F: Real, G: Gauge<F>>(
     sink: &Sink<F>,
 ) -> Work {
     let dim = job.dim();
-    if job.goal.k.is_some() && G::SQUARED && dim > NARROW && job.queries.len() <= DENSE_WIDE_QUERIES
-    {
+    if job.goal.k.is_some() && G::SQUARED && dense_goes_along_rows(job.queries.len(), dim) {
         return by_rows(job, queries, targets, sink, &|point, rows, distances| {
             dispatch!(simd => wide_distances(simd, point, rows, distances));
         });

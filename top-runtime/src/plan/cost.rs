@@ -8,7 +8,7 @@ use crate::{
     euclidean::NARROW,
     simd::{MAX_LANES, instruction_set, width},
     tuning::{
-        DENSE_TILES_FROM, DENSE_WIDE_QUERIES, EXPECTED_SEARCHES, INSERTED_MAX_K, SAMPLED_TILES,
+        DENSE_TILES_FROM, EXPECTED_SEARCHES, INSERTED_MAX_K, SAMPLED_TILES, dense_goes_along_rows,
         has_network, rates,
     },
     twins::panel_width,
@@ -89,7 +89,7 @@ impl Costs {
 
     pub fn dense(&self) -> f64 {
         let lone = self.queries < DENSE_TILES_FROM as f64;
-        let is_wide = self.dim > NARROW as f64 && self.queries <= DENSE_WIDE_QUERIES as f64;
+        let is_wide = dense_goes_along_rows(self.queries as usize, self.dim as usize);
         let lanes = if is_wide {
             self.queries
         } else if lone {

@@ -3,25 +3,32 @@
 
 use std::sync::Arc;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::{Question, Request, may_underflow};
 use crate::{
-    Pairs, Policy, Result, Work,
-    euclidean::{Outward, distance, unrolled},
-    simd::{Real, dispatch},
+    Pairs, Points, Policy, Result, Work,
+    buffer::{Buffer, footprint},
+    euclidean::{Outward, distance, slack, unrolled},
+    simd::{Lanes, MAX_LANES, Real, dispatch, load, ones, splat, width},
+    tile::lay_out,
     tuning::GROWN_ROWS,
 };
 
 /// The coordinates of one task's queries.
-const RUN: usize = 1 << 14;
-/// From this many dimensions, a bound costs less than a distance.
-const BOUNDS_FROM: usize = 4;
+const RUN: usize = 1 << 16;
+/// From this many dimensions, a bound for each query costs less than a distance in a vector lane.
+const BOUNDS_FROM: usize = 12;
 
-/// The targets' coordinates at the last search. They are kept only while the set is tiny or grows.
+/// What is kept while the targets are very few, or grow.
 #[derive(Default)]
-pub struct Growth<F>(Vec<F>);
+pub struct Growth<F> {
+    /// Their coordinates at the last search.
+    targets: Vec<F>,
+    /// In few dimensions, the queries' coordinates, by tile and axis.
+    tiles: Buffer<F>,
+}
 
 impl<F: Real> Growth<F> {
     /// The answer to `request`, if it follows from the `last` one.
@@ -30,7 +37,7 @@ impl<F: Real> Growth<F> {
         request: &Request<F>,
         last: Option<(Question, Arc<Pairs<F>>)>,
     ) -> Result<Option<(Pairs<F>, Work)>> {
-        let (now, before) = (&request.question, std::mem::take(&mut self.0));
+        let (now, before) = (&request.question, std::mem::take(self));
         let Some([queries, targets]) = request.measure.euclidean_sets() else { return Ok(None) };
         let is_alike = |then: &Question| {
             let kind = |it: &Question| (it.of.stamps[0], it.of.periodic, it.rules, it.keep);
@@ -53,59 +60,115 @@ impl<F: Real> Growth<F> {
         if may_underflow(queries) || may_underflow(targets) {
             return Ok(None);
         }
-        self.0 = targets.as_slice().to_vec();
-        let follows = known > 0 && before.len() == known * dim && self.0.starts_with(&before);
+        self.targets = targets.as_slice().to_vec();
+        let follows = known > 0
+            && before.targets.len() == known * dim
+            && self.targets.starts_with(&before.targets);
         let Some((_, last)) = last.filter(|_| follows) else { return Ok(None) };
 
-        let (mut pairs, mut work) = (Arc::unwrap_or_clone(last), Work::default());
-        for row in known..targets.len() {
-            work += admit(queries.as_slice(), &self.0[..(row + 1) * dim], dim, &mut pairs);
+        self.tiles = before.tiles;
+        let len = queries.len().next_multiple_of(MAX_LANES) * dim;
+        if self.tiles.is_empty()
+            && dim < BOUNDS_FROM
+            && footprint(len * size_of::<F>()) <= shape.budget / 4
+        {
+            self.tiles = Buffer::zeroed(len);
+            let tiles = queries.as_slice().chunks(width::<F>() * dim);
+            dispatch!(simd => lay_out(simd, tiles, &mut self.tiles, dim));
         }
+        let mut pairs = Arc::unwrap_or_clone(last);
+        let work =
+            (known..targets.len()).map(|new| self.admit(queries, targets, new, &mut pairs)).sum();
         Ok(Some((pairs, work)))
     }
-}
 
-/// Gives the last of `targets` to the queries that it is closer to than their own.
-fn admit<F: Real>(queries: &[F], targets: &[F], dim: usize, pairs: &mut Pairs<F>) -> Work {
-    let ((earlier, point), outward) = (targets.split_at(targets.len() - dim), Outward::new(dim));
-    let mut new = Newcomer { row: (earlier.len() / dim) as u32, point, safe: Vec::new() };
-    if dim >= BOUNDS_FROM && earlier.len() < queries.len() {
-        dispatch!(simd => for target in earlier.chunks_exact(dim) {
-            let half = outward.below(distance(simd, target, point)) * F::from_f64(0.5);
-            new.safe.push(outward.below(half));
+    /// Gives target `new` to the queries that it is closer to than their own.
+    fn admit(
+        &self,
+        queries: &Points<F>,
+        targets: &Points<F>,
+        new: usize,
+        pairs: &mut Pairs<F>,
+    ) -> Work {
+        let (dim, point, outward) = (targets.dim(), targets.row(new), Outward::new(targets.dim()));
+        let (tiles, mut safe) = (&*self.tiles, Vec::new());
+        if tiles.is_empty() {
+            dispatch!(simd => for target in targets.rows().take(new.min(queries.len())) {
+                let half = outward.below(distance(simd, target, point)) * F::from_f64(0.5);
+                safe.push(outward.below(half));
+            });
+        }
+        let ((rows, distances), size) =
+            (pairs.columns_mut(), (RUN / dim).max(1).next_multiple_of(MAX_LANES));
+        let runs = rows.par_chunks_mut(size).zip(distances.par_chunks_mut(size)).enumerate();
+        let measured = runs.map(|(index, (rows, distances))| {
+            let first = index * size * dim;
+            let mut run = Run {
+                queries: &queries.as_slice()[first..],
+                rows,
+                distances,
+                new: new as u32,
+                point,
+            };
+            dispatch!(simd => match tiles.is_empty() {
+                true => run.by_bounds(simd, &safe),
+                false => unrolled!(dim, by_tiles(simd, &mut run, &tiles[first..])),
+            })
         });
+        Work { distances: measured.sum(), landmark_distances: safe.len() as u64, ..Work::default() }
     }
-    let ((rows, distances), run) = (pairs.columns_mut(), RUN.div_ceil(dim));
-    let runs = rows.par_chunks_mut(run).zip(distances.par_chunks_mut(run));
-    let measured = runs.zip(queries.par_chunks(run * dim)).map(
-        |(best, queries)| dispatch!(simd => unrolled!(dim, improve(simd, queries, &new, best))),
-    );
-    Work { distances: measured.sum(), landmark_distances: new.safe.len() as u64, ..Work::default() }
 }
 
-struct Newcomer<'a, F> {
-    row: u32,
+/// Some queries with their closest targets so far, and the `new` one at its `point`.
+struct Run<'a, F> {
+    queries: &'a [F],
+    rows: &'a mut [u32],
+    distances: &'a mut [F],
+    new: u32,
     point: &'a [F],
-    /// For each earlier target, if bounds are in use: a query that is nearer to it than this stays.
-    safe: Vec<F>,
 }
 
-/// Returns the number of distances. A tie goes to the lower row, which is the old one.
-#[inline(always)]
-fn improve<S: Simd, F: Real>(
-    simd: S,
-    queries: &[F],
-    new: &Newcomer<F>,
-    (rows, distances): (&mut [u32], &mut [F]),
-    dim: usize,
-) -> u64 {
-    let (point, mut measured) = (&new.point[..dim], 0);
-    for ((row, best), query) in rows.iter_mut().zip(distances).zip(queries.chunks_exact(dim)) {
-        if dim < BOUNDS_FROM || new.safe.get(*row as usize).is_none_or(|safe| *best >= *safe) {
-            let length = distance(simd, query, point);
-            (*row, *best) = (if length < *best { new.row } else { *row }, best.lesser(length));
-            measured += 1;
+impl<F: Real> Run<'_, F> {
+    /// A tie goes to the lower row, which is the old one.
+    #[inline(always)]
+    fn offer<S: Simd>(&mut self, simd: S, at: usize, dim: usize) {
+        let length = distance(simd, &self.queries[at * dim..][..dim], &self.point[..dim]);
+        if length < self.distances[at] {
+            (self.rows[at], self.distances[at]) = (self.new, length);
         }
     }
-    measured
+
+    /// A query that is nearer to its target than what is `safe` for that stays. Returns the number of distances.
+    #[inline(always)]
+    fn by_bounds<S: Simd>(&mut self, simd: S, safe: &[F]) -> u64 {
+        let mut measured = 0;
+        for at in 0..self.rows.len() {
+            if safe.get(self.rows[at] as usize).is_none_or(|&safe| self.distances[at] >= safe) {
+                self.offer(simd, at, self.point.len());
+                measured += 1;
+            }
+        }
+        measured
+    }
+}
+
+/// The squares in a tile's lanes rule out nearly all its queries. Returns the number of distances.
+#[inline(always)]
+fn by_tiles<S: Simd, F: Real>(simd: S, run: &mut Run<F>, tiles: &[F], dim: usize) -> u64 {
+    let (width, len, point) = (Lanes::<S, F>::LEN, run.rows.len(), &run.point[..dim]);
+    let factor = F::from_f64(1.0 + slack::<F>(dim));
+    for (tile, axes) in (0..len / width).zip(tiles.chunks_exact(width * dim)) {
+        let (mut square, own) = (splat(simd, F::ZERO), load(simd, &run.distances[tile * width..]));
+        for (axis, &value) in axes.chunks_exact(width).zip(point) {
+            let step = load(simd, axis) - value;
+            square = step.mul_add(step, square);
+        }
+        for lane in ones(square.simd_le(own * own * factor + F::TINY).to_bitmask()) {
+            run.offer(simd, tile * width + lane, dim);
+        }
+    }
+    for at in len / width * width..len {
+        run.offer(simd, at, dim);
+    }
+    len as u64
 }

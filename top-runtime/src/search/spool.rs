@@ -43,7 +43,7 @@ impl Spool {
             [batch.queries.as_bytes(), batch.targets.as_bytes(), batch.distances.as_bytes()];
         let size: usize = parts.iter().map(|part| part.len()).sum();
         if pages.last().is_none_or(|page| page.used + size > page.bytes.len()) {
-            let len = footprint(size.max(if pages.is_empty() { 128 * KIB } else { 2 * MIB }));
+            let len = footprint(size.max([0, 128 * KIB, 2 * MIB][pages.len().min(2)]));
             if self.held.fetch_add(len + len / 64, Relaxed) + len + len / 64 > self.most {
                 return pages.clear();
             }

@@ -6,7 +6,10 @@
 
 use rayon::prelude::*;
 
-use super::Terms;
+use super::{
+    Terms,
+    rounding::{quotient, round_once, two_sum},
+};
 use crate::{
     magnitudes::{Magnitudes, magnitudes},
     simd::{Real, dispatch, prefetch},
@@ -229,49 +232,32 @@ impl Folds {
         self.sum(group, self.dim).0
     }
 
-    /// Writes the group's mean, unless its weight is 0. The remainder corrects the quotient, so
-    /// the mean of copies of a number is that number.
+    /// Writes the group's mean, unless its weight is 0.
     pub fn mean(&self, group: usize, means: &mut [f64]) -> bool {
         let weight = self.weight(group);
-        dispatch!(_simd => for (column, mean) in means.iter_mut().enumerate() {
-            let (sum, lost) = self.sum(group, column);
-            let quotient = sum / weight;
-            let correction = (quotient.mul_add(-weight, sum) + lost) / weight;
-            *mean = if quotient.is_finite() { quotient + correction } else { quotient };
+        dispatch!(_simd => if !self.quick_means(group, weight, means) {
+            for (column, mean) in means.iter_mut().enumerate() {
+                *mean = quotient(self.sum(group, column), weight);
+            }
         });
         weight != 0.0
+    }
+
+    /// The same in vector code, if there are at most three folds and two floats hold each of their sums.
+    #[inline(always)]
+    fn quick_means(&self, group: usize, weight: f64, means: &mut [f64]) -> bool {
+        let (cuts, cells) = (self.cuts.len(), &self.cells[group * self.stride()..]);
+        let fold = |at: usize| &cells[at.min(cuts) * (self.dim + 1)..][..means.len()];
+        let (high, middle, low, mut is_exact) = (fold(0), fold(1), fold(2), cuts < 3);
+        for (at, mean) in means.iter_mut().enumerate() {
+            let (sum, lost) = two_sum(high[at], if cuts > 0 { middle[at] } else { 0.0 });
+            let (lost, rest) = two_sum(lost, if cuts > 1 { low[at] } else { 0.0 });
+            *mean = quotient(two_sum(sum, lost), weight);
+            is_exact &= rest == 0.0;
+        }
+        is_exact
     }
 }
 
 /// The range of `f64` over the digits of a fold when a group has 2^32 terms.
 const MAX_FOLDS: usize = 2100 / 18;
-
-#[inline(always)]
-fn two_sum(a: f64, b: f64) -> (f64, f64) {
-    let sum = a + b;
-    let b_kept = sum - a;
-    (sum, (a - (sum - b_kept)) + (b - b_kept))
-}
-
-/// The correctly rounded sum of `parts`, which it rearranges without changing their total.
-fn round_once(parts: &mut [f64]) -> f64 {
-    // Grow an expansion: parts in rising order whose digits do not overlap.
-    for next in 1..parts.len() {
-        for at in 0..next {
-            (parts[next], parts[at]) = two_sum(parts[next], parts[at]);
-        }
-    }
-    let mut falling = parts.iter().rev().copied().filter(|&part| part != 0.0);
-    let mut sum = falling.next().unwrap_or(0.0);
-    while let Some(part) = falling.next() {
-        let lost;
-        (sum, lost) = two_sum(sum, part);
-        if lost != 0.0 {
-            // On an exact tie, the smaller parts decide which way to round.
-            let other = sum + 2.0 * lost;
-            let pushed = falling.next().is_some_and(|rest| (rest > 0.0) == (lost > 0.0));
-            return if pushed && other - sum == 2.0 * lost { other } else { sum };
-        }
-    }
-    sum
-}

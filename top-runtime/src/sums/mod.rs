@@ -1,6 +1,7 @@
 //! Grouped sums and means that do not depend on the order of their terms.
 
 mod folds;
+mod rounding;
 mod running;
 
 use std::sync::Arc;

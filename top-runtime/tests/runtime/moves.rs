@@ -145,7 +145,7 @@ fn converging_queries_stop_searching_and_stay_exact() {
 #[test]
 fn growing_targets_cost_only_their_new_rows() {
     for (seed, kind) in Kind::ALL.into_iter().enumerate() {
-        let (random, dim) = (&mut Rng::with_seed(seed as u64), [3, 6, 40][seed % 3]);
+        let (random, dim) = (&mut Rng::with_seed(seed as u64), [3, 14, 40][seed % 3]);
         let (data, kernel) = (kind.sample::<f32>(300, dim, random), Kernel::new("nearest"));
         for rows in (1..20).chain((20..60).step_by(3)) {
             let sample = Points::new(data.as_slice()[..rows * dim].to_vec(), dim).unwrap();
