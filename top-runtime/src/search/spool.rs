@@ -73,7 +73,9 @@ impl Spool {
             (part, *bytes) = bytes.split_at(len * size_of::<T>());
             values.as_mut_bytes().copy_from_slice(part);
         }
-        self.threads.par_iter().for_each(|thread| {
+        // A few batches are not worth waking a thread for.
+        let share = if self.held.load(Relaxed) < 128 * KIB { self.threads.len() } else { 1 };
+        self.threads.par_iter().with_min_len(share).for_each(|thread| {
             let mut batch = Batch::default();
             for page in &*lock(thread) {
                 let mut bytes = &*page.bytes;
