@@ -65,7 +65,9 @@ impl Costs {
     fn keeping(&self, k: f64, seen: f64, near_first: bool) -> f64 {
         // In random order, this many beat the `k`-th best before them.
         let later = k * (seen / k).max(1.0).ln();
-        let share = if near_first { rates::NEAR_FIRST } else { 1.0 };
+        // Meeting near targets first spares nothing if all are kept.
+        let spared = if near_first { 1.0 - rates::NEAR_FIRST } else { 0.0 };
+        let share = 1.0 - spared * (1.0 - k / self.targets);
         // A merge makes about as many comparisons for an offer as the longest insertion.
         let slots = k.min(INSERTED_MAX_K as f64 * (k / INSERTED_MAX_K as f64).powf(0.3));
         let ranking = match has_network(k as usize, self.queries as usize) {
@@ -110,8 +112,8 @@ impl Costs {
     fn walking(&self, k: f64, visits: Visits) -> f64 {
         let scans =
             visits.targets * self.of(rates::SCANNED_PAIR) + visits.boxes * self.of(rates::BOX);
-        // Much of a descent is the same for either float type, so `f64` does not take twice as long.
-        (scans / self.speed + self.keeping(k, visits.targets, true)) * self.speed.min(1.0).sqrt()
+        // Much of a walk is the same for either float type, so `f64` does not take twice as long.
+        scans / self.speed * self.speed.min(1.0).sqrt() + self.keeping(k, visits.targets, true)
     }
 
     pub fn descent(&self, visits: Visits) -> f64 {
