@@ -1,6 +1,6 @@
 //! From a few floats with an exact total to one rounded number.
 
-/// The rounded sum, and what the rounding lost.
+/// The rounded sum of two numbers, and what the rounding lost.
 #[inline(always)]
 pub fn two_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;

@@ -85,6 +85,7 @@ impl Starts {
 
 /// Bins such that points within reach differ by at most one pencil on each side, and by at most
 /// [`FINE`] bins along it.
+#[derive(Clone, Copy)]
 pub struct Grid {
     origin: Vector,
     /// Of a pencil. It is more than the reach.

@@ -68,13 +68,8 @@ pub fn measure<F: Real>(
                 match &ends {
                     Some(ends) => ends.measure(query, slots, rows, lengths),
                     None => {
-                        dispatch!(simd => for ((row, length), &slot) in rows.iter_mut().zip(&mut *lengths).zip(&slots[..len]) {
-                            let target = &sites.sites[slot as usize];
-                            let is_barred = job.distinct && target.row == query.row;
-                            let distance = reference(simd, job, images.as_ref(), query, target);
-                            let is_own = is_barred && query.shift == target.shift;
-                            (*row, *length) = (target.row, if is_own { F::from_f64(f64::NAN) } else { distance });
-                        })
+                        let targets = slots[..len].iter().map(|&slot| &sites.sites[slot as usize]);
+                        one_by_one(job, images.as_ref(), query, targets, rows, lengths);
                     }
                 }
                 let kept = keep_within(round.radius, &mut rows[..len], lengths);
@@ -89,6 +84,23 @@ pub fn measure<F: Real>(
             false => Work { distances, landmark_distances: lister.distances, ..Work::default() },
         }
     })
+}
+
+/// Writes each target's row and distance, or NaN where `distinct` bars the pair.
+fn one_by_one<'a, F: Real>(
+    job: &Job<F>,
+    images: Option<&Images<F>>,
+    query: &Site,
+    targets: impl Iterator<Item = &'a Site>,
+    rows: &mut [u32],
+    lengths: &mut [F],
+) {
+    dispatch!(simd => for ((row, length), target) in rows.iter_mut().zip(lengths).zip(targets) {
+        (*row, *length) = (target.row, reference(simd, job, images, query, target));
+        if job.distinct && (target.row, target.shift) == (query.row, query.shift) {
+            *length = F::from_f64(f64::NAN);
+        }
+    });
 }
 
 /// Moves the pairs whose lengths are within `radius` to the front, and counts them.

@@ -6,6 +6,7 @@
 
 mod candidates;
 mod ends;
+mod found;
 mod grid;
 mod list;
 mod measure;
@@ -35,7 +36,7 @@ use skin::cheapest_skin;
 /// The most that a site takes, with its share of the sort, the ghosts, the tiles and the sums.
 const SITE_BYTES: usize = 320;
 /// Arrays of sites are rounded up to whole pages.
-const PAGE_BYTES: usize = 6 * MIB;
+const PAGE_BYTES: usize = 7 * MIB;
 /// What a row may take, with its images and its lists, if the budget allows.
 const AMPLE_BYTES: usize = 4 * KIB;
 /// No two points in range are this far apart, and its square is finite.

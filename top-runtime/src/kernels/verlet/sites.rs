@@ -8,20 +8,22 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{
+    found::Found,
     grid::{Bin, FINE, Grid, Starts},
-    site::{SITES_PER_TASK, Side, Site, near_cell, positions},
+    site::{SITES_PER_TASK, Site, positions},
 };
 use crate::{
     buffer::Buffer,
     search::Job,
     simd::Real,
-    vector::{Vector, minus, padded},
+    vector::{Vector, minus},
 };
 
 /// The most queries that share their candidates.
 pub const TILE: usize = 16;
 /// The sites that are read as one vector. Columns have as many more, as padding.
 pub const GROUP: usize = 8;
+
 /// A position or a sum, padded to the width of a vector.
 pub type Place = [f64; 4];
 
@@ -47,14 +49,6 @@ pub struct Sites {
     starts: Starts,
 }
 
-/// A site before it is sorted: its bin, its row, its shift and its side.
-type Found = [u32; 8];
-
-#[inline(always)]
-fn site_of(&[_, _, _, row, a, b, c, _]: &Found) -> Site {
-    Site { row, shift: [a as i32, b as i32, c as i32] }
-}
-
 impl Sites {
     /// Sites among which no pair within `reach` is missed, unless there would be more than `most`.
     /// `queries` are the rows that are wanted, if not all.
@@ -64,83 +58,49 @@ impl Sites {
         reach: f64,
         most: usize,
     ) -> Option<Self> {
-        let lattice = job.lattice.copied().unwrap_or_default();
         let is_shared = job.is_self_join() && queries.is_none();
         let others = if is_shared { 0 } else { queries.map_or(job.queries.len(), <[u32]>::len) };
-        let most = most.min(u32::MAX as usize - 1).checked_sub(others)?;
+        let others = (0..others).map(|at| queries.map_or(at as u32, |queries| queries[at]));
+        let all = Found::new(job, others, reach, most)?;
+        let (len, targets, grid, found) = (all.len(), all.targets, all.grid, all.lookup());
 
-        let mut parts = near_cell(job.targets, &lattice, reach, most)?;
-        let (targets, of_targets) = (parts.iter().map(Vec::len).sum::<usize>(), parts.len());
-        parts.push(Vec::from_iter((0..others).map(|at| {
-            let row = queries.map_or(at as u32, |queries| queries[at]);
-            let shift = lattice.homeward(padded(job.queries.row(row as usize)));
-            (Site { row, shift }, Side::Equal)
-        })));
-        let sets = [job.targets, job.queries].map(|set| positions(set, lattice));
-        let grid = Grid::new(job.dim(), reach, job.targets.len(), |row| {
-            let shift = lattice.homeward(padded(job.targets.row(row)));
-            sets[0](&Site { row: row as u32, shift })
-        });
-
-        let len = targets + others;
-        let mut found = Buffer::<Found>::zeroed_for_threads(len);
-        let mut rest = &mut *found;
-        let shares: Vec<_> =
-            parts.iter().flat_map(|part| rest.split_off_mut(..part.len())).collect();
-        shares.into_par_iter().zip(parts).enumerate().for_each(|(at, (found, part))| {
-            for (found, (site @ Site { row, shift: [a, b, c] }, side)) in found.iter_mut().zip(part)
-            {
-                let [layer, pencil, bin] = grid.bin(sets[usize::from(at == of_targets)](&site));
-                *found = [
-                    layer,
-                    pencil,
-                    bin,
-                    row,
-                    a as u32,
-                    b as u32,
-                    c as u32,
-                    (side as i32 + 1) as u32,
-                ];
-            }
-        });
-        let (found, mut orders) = (&*found, vec![0; len]);
-        let bin = |order: u32| [0, 1, 2].map(|at| found[order as usize][at]);
+        let (mut orders, bin) = (vec![0; len], |order: u32| found(order).0);
         let sorting = || {
             Starts::sort(targets as u32..len as u32, bin, &mut orders[targets..]);
             Starts::sort(0..targets as u32, bin, &mut orders[..targets])
         };
         let (starts, (row_starts, mut anchors)) = rayon::join(sorting, || {
             let mut starts = vec![0; job.targets.len() + 1];
-            (1..)
-                .zip(&found[..targets])
-                .for_each(|(end, found)| starts[site_of(found).row as usize + 1] = end);
+            for order in 0..targets as u32 {
+                starts[found(order).1.row as usize + 1] = order + 1;
+            }
             (starts, Buffer::zeroed_for_threads(3 * (len + GROUP)))
         });
 
         let (mut sites, mut queries) =
             (Vec::with_capacity(len), Vec::with_capacity(job.queries.len()));
         let (mut turns, mut by_row) = (vec![0; len + GROUP], vec![0; targets]);
-        rayon::join(
-            || {
-                let (xs, rest) = anchors.split_at_mut(len + GROUP);
-                let (ys, zs) = rest.split_at_mut(len + GROUP);
-                for (slot, &order) in orders.iter().enumerate() {
-                    let site = site_of(&found[order as usize]);
-                    [xs[slot], ys[slot], zs[slot]] = sets[usize::from(slot >= targets)](&site);
+        let anchoring = || {
+            let lattice = job.lattice.copied().unwrap_or_default();
+            let sets = [job.targets, job.queries].map(|set| positions(set, lattice));
+            let (xs, rest) = anchors.split_at_mut(len + GROUP);
+            let (ys, zs) = rest.split_at_mut(len + GROUP);
+            for (slot, &order) in orders.iter().enumerate() {
+                [xs[slot], ys[slot], zs[slot]] =
+                    sets[usize::from(slot >= targets)](&found(order).1);
+            }
+        };
+        rayon::join(anchoring, || {
+            for ((slot, &order), turn) in (0..).zip(&orders).zip(&mut turns) {
+                let (_, site, side) = found(order);
+                *turn = [0, slot, u32::MAX][(side as isize + 1) as usize];
+                sites.push(site);
+                by_row.get_mut(order as usize).into_iter().for_each(|place| *place = slot);
+                if side.is_eq() && (is_shared || order as usize >= targets) {
+                    queries.push(slot);
                 }
-            },
-            || {
-                for ((slot, &order), turn) in (0..).zip(&orders).zip(&mut turns) {
-                    let found @ &[.., side] = &found[order as usize];
-                    *turn = [0, slot, u32::MAX][side as usize];
-                    sites.push(site_of(found));
-                    by_row.get_mut(order as usize).into_iter().for_each(|place| *place = slot);
-                    if side == 1 && (is_shared || order as usize >= targets) {
-                        queries.push(slot);
-                    }
-                }
-            },
-        );
+            }
+        });
         let tiles = Vec::new();
         let sites = Self {
             sites,
