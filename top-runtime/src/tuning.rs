@@ -24,7 +24,7 @@ pub const DENSE_TILES_FROM: usize = 3;
 /// So are a few more in many dimensions, where the lanes can lie along a row. That computes reference
 /// distances, which are slow without a fused multiply-add.
 pub fn dense_goes_along_rows(queries: usize, dim: usize) -> bool {
-    queries <= 24 && dim > NARROW && dispatch!(simd => is_fused(simd))
+    dim > NARROW && queries <= (dim / 3 - 8).min(24) && dispatch!(simd => is_fused(simd))
 }
 
 /// The targets that such queries take turns at.

@@ -5,7 +5,7 @@ use std::{ops::Range, sync::Mutex};
 use fearless_simd::Simd;
 
 use crate::{
-    Work,
+    MIB, Work,
     euclidean::{square, wide_squares},
     lock::lock,
     search::{Batch, Best, Job, Searcher, Sink},
@@ -14,7 +14,7 @@ use crate::{
     tile::{self, Gauge, Rows, Squares, Tile, Walk},
     tuning::{
         DENSE_CACHED_BYTES, DENSE_FEW_QUERIES, DENSE_SHARE_VALUES, DENSE_TILES_FROM,
-        dense_goes_along_rows, dense_least_task,
+        PREFETCHED_BYTES, dense_goes_along_rows, dense_least_task,
     },
 };
 
@@ -109,12 +109,7 @@ fn by_rows<F: Real>(
 ) -> Work {
     let (dim, values, mut distances) = (job.dim(), job.targets.as_slice(), [F::ZERO; RUN]);
     let mut kept: Vec<_> = queries.clone().map(|_| Best::new(job.goal)).collect();
-    let size = (DENSE_CACHED_BYTES / (dim * size_of::<F>())).clamp(4, RUN) / 4 * 4;
-    let mut pieces = scattered_runs(targets.clone())
-        .flat_map(|run| run.clone().step_by(size).map(move |at| at..run.end.min(at + size)))
-        .peekable();
-    while let Some(piece) = pieces.next() {
-        let next = pieces.peek().map_or(&[][..], |next| &values[next.start * dim..next.end * dim]);
+    for (piece, next) in pieces(values, dim, targets.clone(), DENSE_CACHED_BYTES) {
         let mut next = next.chunks(next.len().div_ceil(queries.len()).max(1));
         let (rows, distances) =
             (&values[piece.start * dim..piece.end * dim], &mut distances[..piece.len()]);
@@ -151,6 +146,25 @@ fn scattered_runs(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     starts.filter(move |&start| start < rows.end).map(move |start| start..rows.end.min(start + RUN))
 }
 
+/// Those runs in pieces of about so many `bytes`, each with the values of the next.
+#[inline(always)]
+fn pieces<F>(
+    values: &[F],
+    dim: usize,
+    rows: Range<usize>,
+    bytes: usize,
+) -> impl Iterator<Item = (Range<usize>, &[F])> {
+    let size = (bytes / (dim * size_of::<F>())).clamp(8, RUN) / 8 * 8;
+    let cut = move |run: Range<usize>| {
+        run.clone().step_by(size).map(move |at| at..run.end.min(at + size))
+    };
+    let mut pieces = scattered_runs(rows).flat_map(cut).peekable();
+    std::iter::from_fn(move || {
+        let (piece, next) = (pieces.next()?, pieces.peek().cloned().unwrap_or_default());
+        Some((piece, &values[next.start * dim..next.end * dim]))
+    })
+}
+
 struct Everything<'a, F> {
     values: &'a [F],
     targets: Range<usize>,
@@ -160,7 +174,13 @@ impl<F: Real, G: Gauge<F>> Walk<F, G> for Everything<'_, F> {
     #[inline(always)]
     fn walk<S: Simd>(&mut self, tile: &mut Tile<S, F, G>, _: usize) {
         let (mut rows, dim) = ([0; RUN], tile.axes.len());
-        for Range { start, end } in scattered_runs(self.targets.clone()) {
+        let is_uncached = self.targets.len() * dim * size_of::<F>() > MIB;
+        for (Range { start, end }, next) in
+            pieces(self.values, dim, self.targets.clone(), 2 * PREFETCHED_BYTES)
+        {
+            if is_uncached {
+                prefetch(next);
+            }
             rows.iter_mut().zip(start..end).for_each(|(to, row)| *to = row as u32);
             tile.scan(Rows {
                 points: &self.values[start * dim..end * dim],
