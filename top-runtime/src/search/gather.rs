@@ -197,13 +197,13 @@ pub fn sums<F: Real>(
 pub fn replay<F: Real>(pairs: &Pairs<F>) -> impl FnMut(bool, &Sink<F>) -> Result<()> {
     move |_, sink| {
         in_runs(pairs.queries(), task_size(pairs.queries()), &|run| {
-            let mut batch = Batch::default();
-            for query in run {
-                let (targets, distances) = pairs.of(query);
-                let list = targets.iter().copied().zip(distances.iter().copied());
-                batch.push(query as u32, list, sink);
-            }
-            batch.flush(sink);
+            Batch::filling(sink, |batch| {
+                for query in run {
+                    let (targets, distances) = pairs.of(query);
+                    let list = targets.iter().copied().zip(distances.iter().copied());
+                    batch.push(query as u32, list, sink);
+                }
+            });
             Work::default()
         });
         Ok(())

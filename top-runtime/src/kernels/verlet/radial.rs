@@ -103,7 +103,7 @@ impl Accumulators {
                 if first < window.end.min(slots.end) {
                     let sums = &sums[first - window.start..];
                     let totals = totals[first - slots.start..].as_flattened_mut();
-dispatch!(_simd => for (total, sum) in totals.iter_mut().zip(sums.as_flattened()) {
+                    dispatch!(_simd => for (total, sum) in totals.iter_mut().zip(sums.as_flattened()) {
                         *total += sum;
                     });
                 }

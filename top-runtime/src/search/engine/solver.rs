@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Engine;
+use super::{Engine, Planned};
 use crate::{
     Float, Keep, MIB, Options, Pairs, Plan, Points, Policy, Result, Totals,
     buffer::Buffer,
@@ -95,14 +95,13 @@ impl<F: Real> Solver<F> for Engine<F> {
         if known.is_some() || !may_search {
             return Ok(known.filter(|pairs| pairs.len() <= most));
         }
-        let shape = self.prepare(request)?.shape;
+        let Planned { shape, plan, .. } = self.prepare(request)?;
         let is_likely = were_few
             || queries.saturating_mul(targets) <= most
-            || request.measure.job(&shape).is_some_and(|job| expected_pairs(&job) <= most as f64);
+            || request.measure.job(shape).is_some_and(|job| expected_pairs(&job) <= most as f64);
         // The pairs wait in a spool, and are then laid out with their queries.
         let (bytes, pages) = (most * (8 + size_of::<F>()), rayon::current_num_threads() * 4 * MIB);
-        if !is_likely || 2 * bytes > shape.budget.saturating_sub(self.prepare(request)?.plan.memory)
-        {
+        if !is_likely || 2 * bytes > shape.budget.saturating_sub(plan.memory) {
             return Ok(None);
         }
         let pairs = self.search(request, |run, spare| {
